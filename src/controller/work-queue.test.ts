@@ -63,6 +63,31 @@ it("runs a key once at a time, and once more however often it was added meanwhil
   expect(started).toEqual(["a", "a"]);
 });
 
+it("runs a key that can wait at the earliest time given, or not at all if it ran meanwhile", async () => {
+  const { queue, add, finish, advanceTo, started, wakeTimes } = manualQueue();
+  for (const time of [70, 50, 60]) queue.addBy("a", time);
+  queue.addBy("b", 50);
+  await add("b");
+  await finish("b");
+  await advanceTo(49);
+  expect([started, wakeTimes()]).toEqual([["b"], [50]]);
+  await advanceTo(50);
+  expect(started).toEqual(["b", "a"]);
+});
+
+it.each([
+  [undefined, 50],
+  [Infinity, 50],
+  [80, 50],
+  [20, 20],
+])("keeps a change that can wait and came during a run, which asks for %s", async (asked, woken) => {
+  const { queue, add, finish, wakeTimes } = manualQueue();
+  await add("a");
+  queue.addBy("a", 50);
+  await finish("a", asked);
+  expect(wakeTimes()).toEqual([woken]);
+});
+
 it("wakes a key when it asked, unless a later reconcile has changed its mind", async () => {
   const { add, finish, advanceTo, started, wakeTimes } = manualQueue();
   await add("a");

@@ -17,8 +17,8 @@ export interface WorkQueueOptions {
 /** Runs each key at most once at a time, and once more if it was added meanwhile. It starts paused. */
 export class WorkQueue {
   readonly #ready: Record<Priority, Set<string>> = { normal: new Set(), low: new Set() };
-  readonly #running = new Map<string, { since: number; priority: Priority; again?: Priority }>();
-  readonly #timers = new Map<string, () => void>();
+  readonly #running = new Map<string, { since: number; priority: Priority; again?: Priority; dueAt: number }>();
+  readonly #timers = new Map<string, { time: number; cancel(): void }>();
   readonly #failures = new Map<string, number>();
   #whenIdle: (() => void)[] = [];
   #paused = true;
@@ -50,6 +50,16 @@ export class WorkQueue {
     this.#schedule();
   }
 
+  /** Runs the key at `time`, unless something else runs it sooner. For changes that are likely to be overtaken. */
+  addBy(key: string, time: number): void {
+    const running = this.#running.get(key);
+    if (running) running.dueAt = Math.min(running.dueAt, time);
+    else if (time < (this.#timers.get(key)?.time ?? Infinity)) {
+      this.#cancelTimer(key);
+      this.#timers.set(key, { time, cancel: this.options.clock.at(time, () => this.add(key)) });
+    }
+  }
+
   resume(): void {
     this.#paused = false;
     this.#schedule();
@@ -59,6 +69,11 @@ export class WorkQueue {
   pause(): Promise<void> {
     this.#paused = true;
     return this.#running.size === 0 ? Promise.resolve() : new Promise((resolve) => this.#whenIdle.push(resolve));
+  }
+
+  #cancelTimer(key: string): void {
+    this.#timers.get(key)?.cancel();
+    this.#timers.delete(key);
   }
 
   /** Waits for the rest of a batch of watch events, so that a reconcile sees the newest of them. */
@@ -92,9 +107,8 @@ export class WorkQueue {
 
   async #run(key: string, priority: Priority): Promise<void> {
     const { clock, onError } = this.options;
-    this.#running.set(key, { since: clock.now(), priority });
-    this.#timers.get(key)?.();
-    this.#timers.delete(key);
+    this.#running.set(key, { since: clock.now(), priority, dueAt: Infinity });
+    this.#cancelTimer(key);
     let wakeAt: number | undefined;
     try {
       wakeAt = await this.reconcile(key);
@@ -105,15 +119,10 @@ export class WorkQueue {
       wakeAt = clock.now() + backoff(failures, error, { first: 100, max: MINUTE / 2 });
       onError(key, error, failures);
     }
-    const again = this.#running.get(key)?.again;
+    const { again, dueAt = Infinity } = this.#running.get(key) ?? {};
     this.#running.delete(key);
     if (again) this.add(key, again);
-    else if (wakeAt !== undefined && Number.isFinite(wakeAt)) {
-      this.#timers.set(
-        key,
-        clock.at(wakeAt, () => this.add(key)),
-      );
-    }
+    else this.addBy(key, wakeAt !== undefined && wakeAt < dueAt ? wakeAt : dueAt);
     if (this.#running.size === 0) for (const resolve of this.#whenIdle.splice(0)) resolve();
     this.#schedule();
   }

@@ -4,8 +4,20 @@ import { type KubeClient, METADATA_ONLY } from "./client.ts";
 import { ApiError, isNotFound } from "./errors.ts";
 
 /** Takes one finalizer off this very pod, whatever else has changed on it. Returns its metadata, if it has not gone. */
-export async function removePodFinalizer(client: KubeClient, pod: Pod, finalizer: string): Promise<Pod | undefined> {
-  const patch = { metadata: { uid: pod.metadata?.uid, "$deleteFromPrimitiveList/finalizers": [finalizer] } };
+export async function removePodFinalizer(
+  client: KubeClient,
+  pod: Pod,
+  finalizer: string,
+  { clearManagedFields = false }: { clearManagedFields?: boolean } = {},
+): Promise<Pod | undefined> {
+  const patch = {
+    metadata: {
+      uid: pod.metadata?.uid,
+      "$deleteFromPrimitiveList/finalizers": [finalizer],
+      // An empty list would leave them as they are.
+      ...(clearManagedFields && { managedFields: [{}] }),
+    },
+  };
   try {
     return await client.patch(PODS, nameOf(pod), patch, { type: "strategic", accept: METADATA_ONLY });
   } catch (error) {

@@ -29,13 +29,13 @@ export class Store<T extends KubeObject> {
     const buckets = new Map<string, Set<T>>();
     const update: Listener<T> = (current, previous) => {
       if (previous) {
-        for (const value of [valuesOf(previous) ?? []].flat()) {
+        for (const value of asList(valuesOf(previous))) {
           const bucket = buckets.get(value);
           if (bucket?.delete(previous) && bucket.size === 0) buckets.delete(value);
         }
       }
       if (current) {
-        for (const value of [valuesOf(current) ?? []].flat()) {
+        for (const value of asList(valuesOf(current))) {
           buckets.set(value, (buckets.get(value) ?? new Set<T>()).add(current));
         }
       }
@@ -90,4 +90,8 @@ export class Store<T extends KubeObject> {
     for (const object of objects) changes.set(keyOf(object), object);
     this.apply(changes);
   }
+}
+
+function asList(values: string | readonly string[] | undefined): readonly string[] {
+  return typeof values === "string" ? [values] : (values ?? []);
 }

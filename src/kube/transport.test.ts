@@ -68,11 +68,12 @@ describe("retries", () => {
     expect((times[1] ?? 0) - (times[0] ?? 0)).toBeGreaterThan(950);
   });
 
-  it.each(["500", "reset"])("repeats a read after a %s, but never a write", async (fault) => {
+  it.each(["500", "reset", "reply cut short"])("repeats a read after a %s, but never a write", async (fault) => {
     const server = await localServer((_, response, count) => {
       if (count === 2) response.end("{}");
       else if (fault === "reset") response.destroy();
-      else response.writeHead(500).end();
+      else if (fault === "500") response.writeHead(500).end();
+      else response.writeHead(200, { "content-length": 100 }).write("{}", () => response.destroy());
     });
     const client = await server.connect();
     await client.get(PODS, POD);

@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { isIP } from "node:net";
+import { finished } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, TaskwardenError } from "../api/errors.ts";
 import { SECOND } from "../api/time.ts";
@@ -208,8 +209,11 @@ function isSafeToRetry({ method = "GET" }: Request, error: unknown): boolean {
   return method === "GET" ? isTransient(error) : hasCode(error, 429);
 }
 
-async function readBody(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of response) chunks.push(chunk);
-  return Buffer.concat(chunks).toString();
+/** By events, since setting up an async iterator costs more than reading a small reply. */
+function readBody(response: IncomingMessage): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    response.on("data", (chunk: Buffer) => chunks.push(chunk));
+    finished(response, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks).toString())));
+  });
 }

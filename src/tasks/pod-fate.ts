@@ -4,7 +4,7 @@ import type { Pod } from "../api/kubernetes.ts";
 import { containerStatusOf, statusesOf } from "../api/pod.ts";
 import { formatTime, MINUTE, parseTime, SECOND } from "../api/time.ts";
 import { isLost, isStartError } from "../diagnosis/container-state.ts";
-import { isFinished, mainContainerOf, trueCondition } from "../diagnosis/pod-state.ts";
+import { conditionOf, isFinished, mainContainerOf, trueCondition } from "../diagnosis/pod-state.ts";
 import type { TaskFacts } from "./facts.ts";
 
 export type Fate =
@@ -17,6 +17,8 @@ export type Fate =
 /** How long after a pod's grace period a kubelet that works would have reported. */
 const REPORT_DELAY = 10 * SECOND;
 const REPORT_DELAY_WITHOUT_NODES = 5 * MINUTE;
+
+const ROUTINE_WAITS = new Set<string | undefined>(["ContainerCreating", "PodInitializing"]);
 
 export function fateOf(pod: Pod, facts: Pick<TaskFacts, "isNodeReady">, now: number): Fate {
   const deletedAt = parseTime(pod.metadata?.deletionTimestamp);
@@ -39,6 +41,15 @@ export function fateOf(pod: Pod, facts: Pick<TaskFacts, "isNodeReady">, now: num
   const knowsNodeIsLost = isReady === false || disruption === "DeletionByTaintManager";
   const unconfirmedAt = deletedAt + (wasForced || knowsNodeIsLost ? REPORT_DELAY : REPORT_DELAY_WITHOUT_NODES);
   return now >= unconfirmedAt ? { state: "unconfirmed" } : { state: "live", unconfirmedAt };
+}
+
+/** Starting or running with no sign of trouble. Far cheaper than a diagnosis, and says no when in doubt. */
+export function isUneventful(pod: Pod): boolean {
+  if (pod.metadata?.deletionTimestamp || pod.status?.reason || isFinished(pod)) return false;
+  if (conditionOf(pod, "PodScheduled")?.status === "False" || conditionOf(pod, "DisruptionTarget")) return false;
+  return statusesOf(pod).every(
+    ({ state, restartCount }) => !restartCount && (state?.running || ROUTINE_WAITS.has(state?.waiting?.reason)),
+  );
 }
 
 /** When the pod's deletion began. The kubelet's own, final delete overwrites this. */

@@ -18,7 +18,10 @@ import { belongsTo, holdsResult } from "./build-pod.ts";
 import { driveTask, type TaskEffects } from "./drive.ts";
 import type { TaskFacts } from "./facts.ts";
 import { readEvents, stopPod } from "./pod-effects.ts";
-import { deletionBegan, mainRunOf } from "./pod-fate.ts";
+import { deletionBegan, isUneventful, mainRunOf } from "./pod-fate.ts";
+
+/** A short task's pod changes several times within this, and only the last change is worth a pass. */
+const ROUTINE_DELAY = 500;
 
 /** Runs WardenTasks: connects `decide` to the caches and the API server. */
 export class TaskReconciler {
@@ -51,7 +54,7 @@ export class TaskReconciler {
     this.#cluster.pods.subscribe((pod, previous) => {
       if (pod && holdsResult(pod)) recorder?.notice(pod);
       this.#noteInterruption(pod, previous);
-      this.#onPod(pod ?? previous);
+      this.#onPod(pod ?? previous, pod !== undefined && isUneventful(pod));
     });
     this.#cluster.onSurroundingsChange((pod) => {
       if (!holdsResult(pod)) return;
@@ -76,9 +79,13 @@ export class TaskReconciler {
       this.#interruptions.set(pod.metadata.uid, deletionBegan(pod));
   }
 
-  #onPod(pod: Pod | undefined): void {
+  #onPod(pod: Pod | undefined, isRoutine = false): void {
     const key = pod && taskKeyOf(pod);
-    if (key) this.#queue.add(key);
+    if (!key) return;
+    // A task that has reported nothing has nothing to correct, and would not report this yet.
+    const canWait = isRoutine && !this.#tasks.get(key)?.status?.reason;
+    if (canWait) this.#queue.addBy(key, this.context.clock.now() + ROUTINE_DELAY);
+    else this.#queue.add(key);
   }
 
   async #reconcile(key: string): Promise<number | undefined> {
@@ -107,7 +114,9 @@ export class TaskReconciler {
   }
 
   async #release(pod: Pod): Promise<void> {
-    this.#cluster.pods.markOutdated(pod, await removePodFinalizer(this.context.client, pod, RESULT_FINALIZER));
+    // Nobody applies to a pod that has succeeded, and tracking its fields' owners doubles the cost of this write.
+    const options = { clearManagedFields: pod.status?.phase === "Succeeded" };
+    this.#cluster.pods.markOutdated(pod, await removePodFinalizer(this.context.client, pod, RESULT_FINALIZER, options));
   }
 
   #factsOf(task: WardenTask, pods: Pod[]): TaskFacts {

@@ -64,6 +64,19 @@ describe.concurrent("a task that runs", () => {
     expect(writes.join(", ")).toMatch(/^create pods, (update wardentasks\/status, ){1,2}patch pods$/);
   });
 
+  it.for([
+    ["Succeeded", false],
+    ["Failed", true],
+  ] as const)("leaves a pod that has %s with managedFields: %s", async ([state, isTracked], { expect }) => {
+    const node = await fakeNode({ reports: ["Running", state] });
+    const task = await submit(`fields-${state.toLowerCase()}`, "true", { pod: { nodeName: node.name } });
+    await task.finished();
+    const pod = await eventually(async () => (await task.pods()).find(({ metadata }) => !metadata.finalizers) ?? false);
+    const { metadata } = await client.get(PODS, nameOf(pod));
+    expect(metadata.managedFields !== undefined).toBe(isTracked);
+    expect(metadata.ownerReferences).toHaveLength(1);
+  });
+
   it("is retried after a bad exit, one attempt at a time, and keeps each pod", async ({ expect }) => {
     const task = await submit("retried", "exit 7", { retry: { onFailure: 1, backoff: "2s" } });
     const { attempts, ...status } = await task.finished();

@@ -39,13 +39,16 @@ export const pendingTimeout = duration.describe("Bounds every wait to start, exc
 
 export const conditions = z
   .array(
-    z.strictObject({
-      type: z.string(),
-      status: z.enum(["True", "False", "Unknown"]),
-      reason: z.string(),
-      message: z.string(),
-      lastTransitionTime: timestamp,
-      observedGeneration: z.int().optional(),
-    }),
+    z
+      .strictObject({
+        type: z.string(),
+        status: z.enum(["True", "False", "Unknown"]),
+        reason: z.string(),
+        message: z.string(),
+        lastTransitionTime: timestamp,
+        observedGeneration: z.int().optional(),
+      })
+      // A condition is written whole, and tracking who owns each of its fields makes every write dearer.
+      .meta({ "x-kubernetes-map-type": "atomic" }),
   )
   .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] });

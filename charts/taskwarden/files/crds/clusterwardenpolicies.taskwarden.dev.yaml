@@ -319,6 +319,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type

@@ -17,6 +17,7 @@ import type { ControllerContext, WatchSettings } from "./context.ts";
 import { EventRecorder } from "./event-recorder.ts";
 import { type RuntimeMetrics, registerRuntimeMetrics } from "./runtime-metrics.ts";
 import type { Probes } from "./server.ts";
+import { sharingParts } from "./share-parts.ts";
 import { type Reconcile, WorkQueue } from "./work-queue.ts";
 
 export interface ControllerOptions {
@@ -93,10 +94,12 @@ export class Controller implements ControllerContext, Probes {
   }
 
   watch<T extends KubeObject>(resource: Resource<T>, settings: WatchSettings<T> = {}): Informer<T> {
+    const share = sharingParts<T>();
     const informer = new Informer(this.options.client, resource, {
       namespaces: this.namespaces,
       silenceTimeout: this.options.silenceTimeout,
       ...settings,
+      trim: (object) => share(settings.trim?.(object) ?? object),
       onError: (error) => {
         const fields = { resource: resource.plural, error: messageOf(error) };
         if (settings.optional && hasCode(error, 403, 404)) this.log.info(fields, "working without a resource");

@@ -12,5 +12,6 @@ COPY package.json LICENSE /app/
 COPY --from=build /source/dist /app/dist
 USER 65532:65532
 EXPOSE 8080
-ENTRYPOINT ["node", "/app/dist/taskwarden.js"]
+# Node 24 would let its young generation grow to four times this, which adds 150 MiB on a large cluster.
+ENTRYPOINT ["node", "--max-semi-space-size=16", "/app/dist/taskwarden.cjs"]
 CMD ["controller", "--listen", ":8080"]

@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { buildExplainFiles } from "./build-explain-files.ts";
+import { buildExecutable } from "./build-executable.ts";
 import { licencesOf } from "./licences.ts";
 import { privateZod } from "./private-zod.ts";
 
@@ -49,7 +49,7 @@ const { metafile } = await build({
   },
 });
 
-await buildExplainFiles(shared);
+await buildExecutable(shared);
 
 writeFileSync(
   "dist/THIRD-PARTY-LICENSES.txt",

@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { findOnPath } from "../processes.ts";
 
-export const EXECUTABLE = fileURLToPath(new URL("../../dist/taskwarden.js", import.meta.url));
+export const EXECUTABLE = fileURLToPath(new URL("../../dist/taskwarden.cjs", import.meta.url));
 
 export interface CommandOptions {
   /** Written to standard input, which is then closed. `null` leaves it open. */

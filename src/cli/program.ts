@@ -8,7 +8,7 @@ import { oneLine } from "./terminal.ts";
 
 const CLUSTER_FLAGS = ["--kubeconfig", "--context", "--namespace", "-n"];
 
-/** The command line, with just the named command in it, or else all of them. */
+/** The command line, with just the named command in it (none for ""), or else all of them. */
 export async function buildProgram(io: Io, only?: string): Promise<Command> {
   const program = new Command("taskwarden")
     .description("Runs one-off tasks on Kubernetes, says why pods are stuck or dead, and keeps the evidence.")
@@ -32,7 +32,9 @@ export async function buildProgram(io: Io, only?: string): Promise<Command> {
 export async function runCli(args: readonly string[], io: Io): Promise<void> {
   try {
     const name = args.find((arg, at) => !arg.startsWith("-") && !CLUSTER_FLAGS.includes(args[at - 1] ?? ""));
-    const program = await buildProgram(io, name && Object.hasOwn(COMMANDS, name) ? name : undefined);
+    const isVersionOnly = args.length === 1 && ["--version", "-V"].includes(args[0] ?? "");
+    const only = name && Object.hasOwn(COMMANDS, name) ? name : undefined;
+    const program = await buildProgram(io, isVersionOnly ? "" : only);
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError) return io.setExitCode(error.exitCode === 0 ? 0 : 2);

@@ -100,5 +100,5 @@ it.concurrent("builds from just the files that reach a Docker build", async () =
   }
   symlinkSync(resolve("node_modules"), join(cwd, "node_modules"));
   await run("npm", ["run", "build"], { cwd, env });
-  expect(await run(process.execPath, ["dist/taskwarden.js", "crds"], { cwd })).toContain("kind: WardenTask");
+  expect(await run(process.execPath, ["dist/taskwarden.cjs", "crds"], { cwd })).toContain("kind: WardenTask");
 });

@@ -22,7 +22,7 @@ async function startTour(args, sign) {
   });
   await eventually(() => expect(tour.stdout, tour.stderr).toMatch(sign), PATIENCE);
   const footprint = footprintOf(join(TMPDIR, sandboxes()[0]), tour.child.pid);
-  expect(footprint.processes.join("\n")).toContain("taskwarden.js controller");
+  expect(footprint.processes.join("\n")).toContain("taskwarden.cjs controller");
   return { tour, footprint };
 }
 

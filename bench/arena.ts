@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { type Controller, launchController } from "../sandbox/drive/controller.ts";
+import { type Controller, type ControllerOptions, launchController } from "../sandbox/drive/controller.ts";
 import { createNamespace } from "../sandbox/drive/namespaces.ts";
 import { connectRest } from "../sandbox/drive/rest.ts";
 import { installCrds, targetOf } from "../sandbox/drive/target.ts";
@@ -12,6 +12,7 @@ import type { KubeClient } from "../src/kube/client.ts";
 import { connect } from "../src/kube/connect.ts";
 import { Informer, type InformerOptions } from "../src/kube/informer.ts";
 import { createFakeNode, type FakeNode, type FakeNodeOptions } from "../test/support/fake-node.ts";
+import type { Settings } from "./figures.ts";
 
 /** A sandbox with the CRDs installed. */
 export interface Arena {
@@ -20,23 +21,24 @@ export interface Arena {
   namespace(): Promise<string>;
   /** A node with no kubelet and room for any number of pods. */
   fakeNode(reports: FakeNodeOptions["reports"]): Promise<FakeNode>;
-  controller(namespaces?: string[]): Promise<Controller>;
-  watch<T extends KubeObject>(resource: Resource<T>, namespace: string): Promise<Informer<T>>;
+  controller(options?: Pick<ControllerOptions, "namespaces" | "env">): Promise<Controller>;
+  /** Reaches the API server directly, as the Job controller does, and not through the sandbox's two relays. */
+  innerController(namespaces?: string[]): Promise<Controller>;
+  watch<T extends KubeObject>(
+    resource: Resource<T>,
+    namespace: string,
+    options?: InformerOptions<T>,
+  ): Promise<Informer<T>>;
 }
 
-export interface ArenaOptions {
+export interface ArenaOptions extends Pick<Settings, "sandbox"> {
   liftRateLimits?: boolean;
-  /** For a measure that times nothing: uses the running sandbox that TASKWARDEN_SANDBOX names, if it names one. */
-  mayShare?: boolean;
 }
 
-export async function inArena(
-  measure: (arena: Arena) => Promise<void>,
-  { liftRateLimits = true, mayShare = false }: ArenaOptions = {},
-): Promise<void> {
-  const { TASKWARDEN_SANDBOX: running, TASKWARDEN_SANDBOX_LOCK: lock } = process.env;
-  const shared = mayShare && running ? attachSandbox(running) : undefined;
-  const sandbox = shared ?? (await startSandbox({ liftRateLimits, lock }));
+export async function inArena(options: ArenaOptions, measure: (arena: Arena) => Promise<void>): Promise<void> {
+  const { liftRateLimits = true } = options;
+  const shared = options.sandbox === undefined ? undefined : attachSandbox(options.sandbox);
+  const sandbox = shared ?? (await startSandbox({ liftRateLimits, lock: process.env.TASKWARDEN_SANDBOX_LOCK }));
   const endings: (() => unknown)[] = shared ? [] : [sandbox.stop];
   try {
     const target = targetOf(sandbox);
@@ -57,14 +59,18 @@ export async function inArena(
         endings.push(node.stopHeartbeat);
         return node;
       },
-      async controller(namespaces) {
-        const controller = await launchController({ kubeconfig: sandbox.kubeconfig, namespaces });
+      async controller(options) {
+        const controller = await launchController({ kubeconfig: sandbox.kubeconfig, ...options });
         endings.push(controller.stop);
         return controller;
       },
-      async watch<T extends KubeObject>(resource: Resource<T>, namespace: string) {
-        const options: InformerOptions<T> = { namespaces: [namespace] };
-        const informer = new Informer(client, resource, options);
+      async innerController(namespaces) {
+        const controller = await launchController({ kubeconfig: sandbox.innerKubeconfig, inside: sandbox, namespaces });
+        endings.push(controller.stop);
+        return controller;
+      },
+      async watch<T extends KubeObject>(resource: Resource<T>, namespace: string, options?: InformerOptions<T>) {
+        const informer = new Informer(client, resource, { ...options, namespaces: [namespace] });
         endings.push(() => informer.stop());
         await informer.start();
         return informer;

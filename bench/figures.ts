@@ -9,6 +9,8 @@ export interface Settings {
   rounds: number;
   /** Multiplies every size and duration, for a quick look. Figures count only at 1. */
   scale: number;
+  /** The folder of a running sandbox to use, for a quick look. Figures count only on fresh ones. */
+  sandbox?: string | undefined;
 }
 
 /** Collects samples as they come, so that a run that is cut short still shows something. */

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
-import { Argument, Command } from "commander";
+import { Argument, Command, InvalidArgumentError } from "commander";
 import { throughputChart } from "./chart.ts";
 import { Figures, type Settings } from "./figures.ts";
 import { explainCommand, runCommand } from "./measures/commands.ts";
@@ -11,8 +11,8 @@ import { throttledJobs, throughput } from "./measures/throughput.ts";
 import { verdict } from "./measures/verdict.ts";
 
 const MEASURES: Record<string, (figures: Figures, settings: Settings) => Promise<void>> = {
-  "throughput-400": throughput(400),
-  "throughput-4000": throughput(4000),
+  "throughput-400": throughput(400, 4),
+  "throughput-4000": throughput(4000, 1),
   "throttled-jobs": throttledJobs,
   verdict,
   "quota-resume": quotaResume,
@@ -24,11 +24,18 @@ const MEASURES: Record<string, (figures: Figures, settings: Settings) => Promise
   soak,
 };
 
+function positive(text: string): number {
+  const value = Number(text);
+  if (!(value > 0 && Number.isFinite(value))) throw new InvalidArgumentError("Write a number above 0.");
+  return value;
+}
+
 await new Command("npm run bench --")
   .description("Measures taskwarden beside Kubernetes' Job controller, on fresh sandboxes.")
   .addArgument(new Argument("[measure...]", "default: all").choices(Object.keys(MEASURES)))
-  .option("--rounds <count>", "how often to repeat", Number, 3)
-  .option("--scale <factor>", "shrinks every size and duration, for a quick look", Number, 1)
+  .option("--rounds <count>", "how often to repeat", (text) => Math.ceil(positive(text)), 3)
+  .option("--scale <factor>", "shrinks every size and duration, for a quick look", positive, 1)
+  .option("--sandbox <folder>", "use this running sandbox, for a quick look")
   .option("--json <file>", "also write every sample here")
   .option("--chart <file>", "also draw the throughput here, as SVG")
   .action(async (names: string[], { json, chart, ...settings }: Settings & { json?: string; chart?: string }) => {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { KubeObject } from "../src/api/kubernetes.ts";
-import { samplePod } from "./sample-pod.ts";
+import { distinctPod } from "./sample-pod.ts";
 
 /** An API server that lists `count` running pods, a page at a time, and the given objects by their plural. Nothing ever changes. */
 export async function startReplayServer(count: number, objects: Record<string, KubeObject[]>): Promise<Server> {
@@ -15,7 +15,9 @@ export async function startReplayServer(count: number, objects: Record<string, K
     const from = Number(searchParams.get("continue") ?? 0);
     const to = plural === "pods" ? Math.min(count, from + Number(searchParams.get("limit") ?? count)) : count;
     const items =
-      plural === "pods" ? Array.from({ length: to - from }, (_, at) => samplePod(from + at)) : (objects[plural] ?? []);
+      plural === "pods"
+        ? Array.from({ length: to - from }, (_, at) => distinctPod(from + at))
+        : (objects[plural] ?? []);
     response.end(
       JSON.stringify({ metadata: { resourceVersion: String(count), continue: to < count ? String(to) : "" }, items }),
     );

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Event, Pod } from "../src/api/kubernetes.ts";
+import { formatTime, SECOND } from "../src/api/time.ts";
 import { podStatus } from "../test/support/pod-status.ts";
 import { numbered } from "./sides.ts";
 
@@ -31,6 +32,25 @@ export function samplePod(index: number, failEvery = Infinity): Pod {
   return (index + 1) % failEvery === 0
     ? pod
     : { ...pod, status: { ...pod.status, ...podStatus(pod, "Running", startedAt) } };
+}
+
+/** A running pod with its own times, node and Airflow task, since a cache of mere copies would be unfairly small. */
+export function distinctPod(index: number): Pod {
+  const pod = samplePod(index);
+  const createdAt = Date.parse(captured.metadata?.creationTimestamp ?? "") - index * SECOND;
+  const work = { dag_id: `pipeline-number-${Math.floor(index / 10)}`, task_id: `step-number-${index % 10}` };
+  const { labels, annotations } = pod.metadata ?? {};
+  return {
+    ...pod,
+    metadata: {
+      ...pod.metadata,
+      creationTimestamp: formatTime(createdAt),
+      labels: { ...labels, ...work },
+      annotations: { ...annotations, ...work, run_id: `scheduled__${formatTime(createdAt)}` },
+    },
+    spec: { containers: [], ...pod.spec, nodeName: `worker-node-${index % 500}` },
+    status: { ...pod.status, ...podStatus({ ...pod, status: {} }, "Running", createdAt) },
+  };
 }
 
 export function sampleEvents({ metadata: { name, uid } = {} }: Pod): Event[] {

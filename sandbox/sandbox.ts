@@ -15,6 +15,8 @@ export interface Sandbox {
   kubernetesVersion: string;
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
+  /** The same, for a program that runs through `inNetwork`. */
+  innerKubeconfig: string;
   /** The path of the API server's log of every write, as JSON lines. */
   auditLog: string;
   /** `bin` is a folder for PATH that holds the other two. */
@@ -51,6 +53,7 @@ export function attachSandbox(folder: string): Sandbox {
     folder: layout.folder,
     kubernetesVersion: readSettings(layout).kubernetesVersion,
     kubeconfig: layout.kubeconfig,
+    innerKubeconfig: layout.innerKubeconfig,
     auditLog: layout.auditLog,
     tools: { bin: layout.bin, kubectl: join(layout.bin, "kubectl"), helm: join(layout.bin, "helm") },
     registry: registryOf(layout),

@@ -35,8 +35,8 @@ async function compare(
   figures.add(sides.map(({ name }) => name).join(" ÷ "), "×", Number(ours) / Number(theirs));
 }
 
-export function runCommand(figures: Figures, { rounds }: Settings): Promise<void> {
-  return inArena(async (arena) => {
+export function runCommand(figures: Figures, { rounds, sandbox }: Settings): Promise<void> {
+  return inArena({ sandbox }, async (arena) => {
     await arena.controller();
     const where = ["--kubeconfig", arena.sandbox.kubeconfig, "-n", await arena.namespace()];
     const work = ["--image", BUSYBOX_IMAGE, "--", "true"];

@@ -27,8 +27,8 @@ async function hasSettled(controller: Controller): Promise<void> {
   await eventually(async () => (await sumOfMetric(controller, /^taskwarden_queue_depth/)) === 0);
 }
 
-export function memory(figures: Figures, { rounds, scale }: Settings): Promise<void> {
-  return inArena(async (arena) => {
+export function memory(figures: Figures, { rounds, scale, sandbox }: Settings): Promise<void> {
+  return inArena({ sandbox }, async (arena) => {
     const { client } = arena;
     const count = Math.ceil(5000 * scale);
     const namespace = await arena.namespace();

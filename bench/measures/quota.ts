@@ -26,8 +26,8 @@ function blockersKeepRunning({ metadata }: Pod): ("Running" | "Succeeded")[] {
 }
 
 /** From the quota showing room to the pod existing, for a task and a Job under the same quota. */
-export function quotaResume(figures: Figures, { rounds, scale }: Settings): Promise<void> {
-  return inArena(async (arena) => {
+export function quotaResume(figures: Figures, { rounds, scale, sandbox }: Settings): Promise<void> {
+  return inArena({ sandbox }, async (arena) => {
     const node = await arena.fakeNode(blockersKeepRunning);
     await arena.controller();
     const trial = async (round: number): Promise<number[]> => {
@@ -55,8 +55,8 @@ export function quotaResume(figures: Figures, { rounds, scale }: Settings): Prom
   });
 }
 
-export function quotaQueue(figures: Figures, { scale }: Settings): Promise<void> {
-  return inArena(async (arena) => {
+export function quotaQueue(figures: Figures, { scale, sandbox }: Settings): Promise<void> {
+  return inArena({ sandbox }, async (arena) => {
     const count = Math.ceil(1000 * scale);
     const node = await arena.fakeNode(blockersKeepRunning);
     const { namespace, blockers } = await fillQuota(arena, node, 10);

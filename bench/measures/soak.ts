@@ -8,12 +8,25 @@ import { MINUTE } from "../../src/api/time.ts";
 import { eventually } from "../../test/support/eventually.ts";
 import { sumOfMetric } from "../../test/support/metrics.ts";
 import { type Arena, inArena } from "../arena.ts";
-import { type Figures, median, type Settings } from "../figures.ts";
+import type { Figures, Settings } from "../figures.ts";
 import { buildTask, numbered } from "../sides.ts";
 
 /** The reason that each kind of task must end with. */
 const KINDS = { pass: "Succeeded", fail: "NonZeroExit", hang: "PendingTimeout" };
 const MIX = ["pass", "fail", "pass", "hang"] as const;
+
+const REPORT_HEAP = 'process.on("SIGUSR2",()=>{gc();console.error("heap",process.memoryUsage().heapUsed)})';
+const COLLECT_ON_SIGNAL = {
+  NODE_OPTIONS: `--expose-gc --import=data:text/javascript,${encodeURIComponent(REPORT_HEAP)}`,
+};
+
+/** After a full collection, because garbage comes and goes by more than a slow leak would add. */
+async function liveHeapMiB(controller: Controller): Promise<number> {
+  const before = controller.logs.length;
+  controller.child.kill("SIGUSR2");
+  const [, bytes] = await eventually(() => /^heap (\d+)\n/m.exec(controller.logs.slice(before)) ?? false);
+  return Number(bytes) / 2 ** 20;
+}
 
 function openSockets({ child }: Controller): number {
   const folder = `/proc/${child.pid}/fd`;
@@ -27,7 +40,7 @@ function openSockets({ child }: Controller): number {
 }
 
 /** Two tasks a second, which all expire within a minute, as do their pods and post-mortems. */
-export function soak(figures: Figures, { scale }: Settings): Promise<void> {
+export function soak(figures: Figures, { scale, sandbox }: Settings): Promise<void> {
   const measure = async (arena: Arena): Promise<void> => {
     const namespace = await arena.namespace();
     const node = await arena.fakeNode(({ metadata }) =>
@@ -35,7 +48,7 @@ export function soak(figures: Figures, { scale }: Settings): Promise<void> {
         ? []
         : ["Running", metadata?.name?.startsWith("pass") ? "Succeeded" : "Failed"],
     );
-    const controller = await arena.controller([namespace]);
+    const controller = await arena.controller({ namespaces: [namespace], env: COLLECT_ON_SIGNAL });
     const tasks = await arena.watch(TASKS, namespace);
     const wrong = new Set<string>();
     tasks.subscribe((task, previous) => {
@@ -54,9 +67,9 @@ export function soak(figures: Figures, { scale }: Settings): Promise<void> {
       const spec = { keep, ...(kind === "hang" && { pendingTimeout: "5s" }) };
       const task = buildTask(namespace, `${kind}-${numbered(submitted)}`, { nodeName: node.name }, spec);
       await Promise.all([arena.client.create(TASKS, task), sleep(500)]);
-      if (submitted % 10 > 0) continue;
+      if (submitted % Math.ceil(60 * scale) > 0) continue;
       samples.push({
-        heap: (await sumOfMetric(controller, /^nodejs_heap_size_used_bytes/)) / 2 ** 20,
+        heap: await liveHeapMiB(controller),
         timers: await sumOfMetric(controller, /^nodejs_active_resources\{type="Timeout"/),
         sockets: openSockets(controller),
       });
@@ -70,11 +83,10 @@ export function soak(figures: Figures, { scale }: Settings): Promise<void> {
         Math.floor((samples.length * (quarter - 1)) / 4),
         Math.floor((samples.length * quarter) / 4),
       );
-      // The least heap is the nearest to what a collection leaves.
-      figures.add(`Soak, quarter ${quarter}: least heap`, "MiB", Math.min(...part.map(({ heap }) => heap)));
-      figures.add(`Soak, quarter ${quarter}: timers`, "", median(part.map(({ timers }) => timers)));
-      figures.add(`Soak, quarter ${quarter}: sockets`, "", median(part.map(({ sockets }) => sockets)));
+      figures.add(`Soak, quarter ${quarter}: live heap`, "MiB", ...part.map(({ heap }) => heap));
+      figures.add(`Soak, quarter ${quarter}: timers`, "", ...part.map(({ timers }) => timers));
+      figures.add(`Soak, quarter ${quarter}: sockets`, "", ...part.map(({ sockets }) => sockets));
     }
   };
-  return inArena(measure, { mayShare: true });
+  return inArena({ sandbox }, measure);
 }

@@ -1,5 +1,7 @@
+import { text } from "node:stream/consumers";
 import { PODS } from "../../src/api/resources.ts";
 import { readAuditedWrites } from "../../test/support/audit.ts";
+import type { FakeNode } from "../../test/support/fake-node.ts";
 import { type Arena, inArena, inParallel, whenSeen } from "../arena.ts";
 import { alternate, type Figures, type Settings } from "../figures.ts";
 import { JOB_SIDE, numbered, type Side, TASK_SIDE } from "../sides.ts";
@@ -7,11 +9,24 @@ import { JOB_SIDE, numbered, type Side, TASK_SIDE } from "../sides.ts";
 /** A controller runs for weeks, so each side first opens its connections and compiles its hot code. */
 const WARM_UP = 150;
 
-/** From the first submission to the last success. */
-async function finishedPerSecond(arena: Arena, side: Side, count: number, figures?: Figures): Promise<number> {
-  const namespace = await arena.namespace();
-  const node = await arena.fakeNode(["Running", "Succeeded"]);
+interface Turn {
+  side: Side;
+  count: number;
+  namespace: string;
+  node: FakeNode;
+}
+
+/** All but the rate are for each success, and include the clean-up that follows it. */
+interface Cost {
+  perSecond: number;
+  writes: number;
+  serverMs: number;
+}
+
+/** The time runs from the first submission to the last success. */
+async function take(arena: Arena, { side, count, namespace, node }: Turn): Promise<Cost> {
   const work = await arena.watch(side.resource, namespace);
+  const cpuBefore = await serverCpuMs(arena);
   const began = performance.now();
   const [ended] = await Promise.all([
     whenSeen(work, count, side.hasSucceeded),
@@ -21,59 +36,65 @@ async function finishedPerSecond(arena: Arena, side: Side, count: number, figure
   ]);
   work.stop();
   await settle(arena, namespace);
-  await node.stopHeartbeat();
+  const serverMs = (await serverCpuMs(arena)) - cpuBefore;
 
   const writes = await readAuditedWrites(arena.sandbox.auditLog, { namespace, userAgent: side.userAgent });
-  const submissions = ({ verb, resource }: (typeof writes)[number]): boolean =>
-    verb === "create" && resource === side.resource.plural;
-  figures?.add(
-    `Writes per success, of ${count}: ${side.name}`,
-    "",
-    writes.filter((write) => !submissions(write)).length / count,
-  );
-  return count / ((ended - began) / 1000);
+  const own = writes.filter(({ verb, resource }) => verb !== "create" || resource !== side.resource.plural);
+  return { perSecond: count / ((ended - began) / 1000), writes: own.length / count, serverMs: serverMs / count };
 }
 
 /** The finalizers' removal counts among the writes, and must not slow the other side. */
 async function settle(arena: Arena, namespace: string): Promise<void> {
-  const pods = await arena.watch(PODS, namespace);
+  const pods = await arena.watch(PODS, namespace, { metadataOnly: true });
   await whenSeen(pods, pods.list().length, ({ metadata }) => !metadata?.finalizers?.length);
   pods.stop();
 }
 
-export function throughput(size: number): (figures: Figures, settings: Settings) => Promise<void> {
-  return async (figures, { rounds, scale }) => {
+async function serverCpuMs({ client }: Arena): Promise<number> {
+  const metrics = await text(await client.transport.stream({ path: "/metrics", accept: "text/plain" }));
+  return 1000 * Number(/^process_cpu_seconds_total (.*)/m.exec(metrics)?.[1]);
+}
+
+/** A machine's speed drifts within a minute, so each sandbox runs several `pairs` and a ratio is always of one pair. */
+export function throughput(size: number, pairs: number): (figures: Figures, settings: Settings) => Promise<void> {
+  return async (figures, { rounds, scale, sandbox }) => {
     const count = Math.ceil(size * scale);
     for (let round = 0; round < rounds; round++) {
-      await inArena(async (arena) => {
-        const rates = new Map<Side, number>();
-        for (const side of alternate([TASK_SIDE, JOB_SIDE], round)) {
-          // Ours is stopped while the Jobs run, as it would take CPU from them to watch their pods.
-          const controller = side === TASK_SIDE ? await arena.controller() : undefined;
-          await finishedPerSecond(arena, side, WARM_UP);
-          const rate = await finishedPerSecond(arena, side, count, figures);
-          await controller?.stop();
-          figures.add(`Finished, of ${count}: ${side.name}`, "per s", rate);
-          rates.set(side, rate);
+      await inArena({ sandbox }, async (arena) => {
+        const node = await arena.fakeNode(["Running", "Succeeded"]);
+        // Ours watches only its own namespaces, or it would take CPU from the Jobs to watch their pods.
+        const ours = await Promise.all(Array.from({ length: pairs + 1 }, arena.namespace));
+        await arena.innerController(ours);
+        const run = async (side: Side, count: number): Promise<Cost> => {
+          const namespace = (side === TASK_SIDE ? ours.pop() : undefined) ?? (await arena.namespace());
+          return take(arena, { side, count, namespace, node });
+        };
+
+        for (const side of [TASK_SIDE, JOB_SIDE]) await run(side, Math.ceil(WARM_UP * scale));
+        for (let pair = 0; pair < pairs; pair++) {
+          const rates = new Map<Side, number>();
+          for (const side of alternate([TASK_SIDE, JOB_SIDE], round + pair)) {
+            const { perSecond, writes, serverMs } = await run(side, count);
+            figures.add(`Finished, of ${count}: ${side.name}`, "per s", perSecond);
+            figures.add(`Writes per success, of ${count}: ${side.name}`, "", writes);
+            figures.add(`API server's CPU per success, of ${count}: ${side.name}`, "ms", serverMs);
+            rates.set(side, perSecond);
+          }
+          const ratio = (rates.get(TASK_SIDE) ?? 0) / (rates.get(JOB_SIDE) ?? 0);
+          figures.add(`Finished, of ${count}: taskwarden ÷ Job`, "×", ratio);
         }
-        figures.add(
-          `Finished, of ${count}: taskwarden ÷ Job`,
-          "×",
-          (rates.get(TASK_SIDE) ?? 0) / (rates.get(JOB_SIDE) ?? 0),
-        );
       });
     }
   };
 }
 
 /** One round: the rate limiter makes it slow, and always the same. */
-export async function throttledJobs(figures: Figures, { scale }: Settings): Promise<void> {
+export async function throttledJobs(figures: Figures, { scale, sandbox }: Settings): Promise<void> {
   const count = Math.ceil(400 * scale);
-  const measure = async (arena: Arena): Promise<void> =>
-    figures.add(
-      `Finished, of ${count}: Job at its default rate limits`,
-      "per s",
-      await finishedPerSecond(arena, JOB_SIDE, count),
-    );
-  await inArena(measure, { liftRateLimits: false });
+  const measure = async (arena: Arena): Promise<void> => {
+    const [namespace, node] = await Promise.all([arena.namespace(), arena.fakeNode(["Running", "Succeeded"])]);
+    const { perSecond } = await take(arena, { side: JOB_SIDE, count, namespace, node });
+    figures.add(`Finished, of ${count}: Job at its default rate limits`, "per s", perSecond);
+  };
+  await inArena({ sandbox, liftRateLimits: false }, measure);
 }

@@ -45,8 +45,8 @@ async function timeVerdicts(arena: Arena, figures: Figures, setting: string, sam
   figures.add(`Time to a verdict, ${setting}, in plain writes`, "×", median(verdicts) / median(writes));
 }
 
-export function verdict(figures: Figures, { rounds, scale }: Settings): Promise<void> {
-  return inArena(async (arena) => {
+export function verdict(figures: Figures, { rounds, scale, sandbox }: Settings): Promise<void> {
+  return inArena({ sandbox }, async (arena) => {
     await arena.controller();
     await timeVerdicts(arena, figures, "alone", 4 * rounds);
 

@@ -1,5 +1,6 @@
 import { waitUntil } from "../processes.ts";
-import { type CommandOptions, type CommandResult, type RunningCommand, spawnTaskwarden } from "./command.ts";
+import type { Sandbox } from "../sandbox.ts";
+import { type CommandOptions, type CommandResult, EXECUTABLE, type RunningCommand, spawnCommand } from "./command.ts";
 
 export interface ControllerOptions {
   kubeconfig: string;
@@ -10,6 +11,8 @@ export interface ControllerOptions {
   env?: CommandOptions["env"];
   /** False returns as soon as it listens, without waiting for /readyz. */
   waitForReady?: boolean;
+  /** Runs it inside this sandbox's network, with its `innerKubeconfig`. Its `url` is then out of reach. */
+  inside?: Pick<Sandbox, "inNetwork">;
 }
 
 export interface Controller extends Pick<RunningCommand, "child" | "result" | "kill"> {
@@ -23,16 +26,16 @@ export interface Controller extends Pick<RunningCommand, "child" | "result" | "k
 
 /** Runs `taskwarden controller` as a process of its own, on a free port. */
 export async function launchController(options: ControllerOptions): Promise<Controller> {
-  const { kubeconfig, namespaces, args = [], env, waitForReady = true } = options;
-  const command = spawnTaskwarden(
-    [
-      ...["controller", "--listen", "127.0.0.1:0"],
-      ...(args.some((arg) => arg.startsWith("--leader-elect")) ? [] : ["--leader-elect=false"]),
-      ...(namespaces === undefined ? [] : ["--namespaces", namespaces.join(",")]),
-      ...args,
-    ],
-    { env: { KUBECONFIG: kubeconfig, ...env } },
-  );
+  const { kubeconfig, namespaces, args = [], env, waitForReady = true, inside } = options;
+  const line: [string, ...string[]] = [
+    process.execPath,
+    ...[EXECUTABLE, "controller", "--listen", "127.0.0.1:0"],
+    ...(args.some((arg) => arg.startsWith("--leader-elect")) ? [] : ["--leader-elect=false"]),
+    ...(namespaces === undefined ? [] : ["--namespaces", namespaces.join(",")]),
+    ...args,
+  ];
+  const [program, ...rest] = inside?.inNetwork(line) ?? line;
+  const command = spawnCommand(program, rest, { env: { KUBECONFIG: kubeconfig, ...env } });
   let url = "";
   let ended = false;
   command.child.on("close", () => {
@@ -44,6 +47,7 @@ export async function launchController(options: ControllerOptions): Promise<Cont
       const listening = command.stderr.split("\n").find((line) => line.includes('"msg":"listening"'));
       if (listening === undefined) return false;
       url = `http://127.0.0.1:${JSON.parse(listening).port}`;
+      if (inside) return !waitForReady || command.stderr.includes('"msg":"the caches have synced"');
       return !waitForReady || (await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(10_000) })).ok;
     });
     if (ended) throw new Error("The controller exited while starting");

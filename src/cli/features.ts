@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { declineClaims, startClaims } from "../claims/start.ts";
 import type { ControllerContext } from "../controller/context.ts";
 import { startDebugExpiry } from "../debug/expiry.ts";
@@ -7,18 +7,13 @@ import { startPostMortems } from "../postmortems/recorder.ts";
 import { startSupervision } from "../supervision/start.ts";
 import { TaskReconciler } from "../tasks/reconciler.ts";
 import { notificationSettingsOf, withNotificationFlags } from "./notification-flags.ts";
-import { countFlag } from "./options.ts";
+import { countFlag, onByDefaultOption } from "./options.ts";
 import { postMortemSettingsOf, withPostMortemFlags } from "./postmortem-flags.ts";
 
 /** Adds the features' own flags to `taskwarden controller`. */
 export function withFeatureFlags(command: Command): Command {
   command.option("--max-pod-actions <per-second>", "how many pods policies may fail or delete a second", rateFlag, 10);
-  command.addOption(
-    new Option("--reclaim-claims [boolean]", "let policies reclaim volume claims")
-      .choices(["true", "false"])
-      .preset("true")
-      .default("true"),
-  );
+  command.addOption(onByDefaultOption("--reclaim-claims [boolean]", "let policies reclaim volume claims"));
   return withNotificationFlags(withPostMortemFlags(command));
 }
 

@@ -28,6 +28,12 @@ export function outputOption(formats: readonly string[] = ["json", "yaml", "wide
   return new Option("-o, --output <format>", "output format").choices(formats);
 }
 
+/** A feature that is on until it is given `false`, which is how the chart passes its values. */
+export function onByDefaultOption(flags: string, description: string): Option {
+  const option = new Option(flags, description).choices(["true", "false"]).default("true");
+  return option.optional ? option.preset("true") : option;
+}
+
 export function withListingFlags(command: Command): Command {
   return command
     .option("-A, --all-namespaces", "look in every namespace")

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { bytesToQuantity, parseQuantity } from "../api/quantity.ts";
 import { DEFAULT_BUDGET, type PostMortemSettings } from "../postmortems/settings.ts";
+import { onByDefaultOption } from "./options.ts";
 
 interface Flags {
   postmortemBudget: number;
@@ -21,9 +22,7 @@ export function withPostMortemFlags(command: Command): Command {
       "the most that one namespace's may take up (default: a quarter of the budget)",
       bytesFlag,
     )
-    .addOption(
-      new Option("--postmortem-logs <boolean>", "false stores no log text").choices(["true", "false"]).default("true"),
-    );
+    .addOption(onByDefaultOption("--postmortem-logs <boolean>", "false stores no log text"));
 }
 
 export function postMortemSettingsOf(command: Command): PostMortemSettings {

@@ -10,6 +10,7 @@ import type {
 import { toKey } from "../api/kubernetes.ts";
 import { CLAIMS, EVENTS, NODES, PODS, QUOTAS, VOLUMES } from "../api/resources.ts";
 import type { Surroundings } from "../diagnosis/evidence.ts";
+import { trueCondition } from "../diagnosis/pod-state.ts";
 import { trimEvent, trimNode, trimPod } from "../diagnosis/trim.ts";
 import type { Informer } from "../kube/informer.ts";
 import type { Lookup } from "../kube/store.ts";
@@ -103,7 +104,7 @@ export function clusterCache(context: Pick<ControllerContext, "watch" | "namespa
 }
 
 export function isReady(node: Node | undefined): boolean {
-  return node?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+  return trueCondition(node ?? {}, "Ready") !== undefined;
 }
 
 function claimKeysOf({ metadata, spec }: Pick<Pod, "metadata" | "spec">): string[] {

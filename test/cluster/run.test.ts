@@ -15,8 +15,9 @@ import {
   startController,
   taskwarden,
 } from "../support/index.ts";
-import { fillQuota, IDLE, onceStarted, script, shellLine, spawnOnTerminal } from "../support/run.ts";
+import { fillQuota, IDLE, onceStarted, script } from "../support/run.ts";
 import { submitTask, taskRunning } from "../support/tasks.ts";
+import { shellLine, spawnOnTerminal } from "../support/terminal.ts";
 
 let namespace: string;
 let crowded: string;
@@ -163,7 +164,8 @@ describe.concurrent("run", () => {
 
   it("shows one live line on a terminal while it waits, and a log that cannot drive it", async ({ expect }) => {
     const liftQuota = await fillQuota(crowded);
-    const run = spawnOnTerminal(["run", "tty", "-n", crowded, ...script("printf '\\033[31mred\\033[2J'")]);
+    const line = shellLine(["run", "tty", "-n", crowded, ...script("printf '\\033[31mred\\033[2J'")]);
+    const run = spawnOnTerminal(`exec ${line}`, { columns: 100, rows: 30, kubeconfig, env: { NO_COLOR: "1" } });
     await eventually(() => new Set(run.stdout.match(/Waiting \w+ \(ExceededResourceQuota\)/g)).size >= 2);
     await liftQuota();
     const { stdout, code } = await run.result;

@@ -1,8 +1,6 @@
 /** For tests of the commands that run and follow tasks. */
-import { EXECUTABLE, spawnCommand } from "../../sandbox/drive/command.ts";
 import { QUOTAS } from "../../src/api/resources.ts";
-import { shellQuote } from "../../src/api/text.ts";
-import { apply, busyboxImage, cleanUp, client, eventually, kubeconfig } from "./index.ts";
+import { apply, busyboxImage, client, eventually } from "./index.ts";
 
 /** The end of a `run` command line. The script stops at once when asked to, which a container's shell would not. */
 export function script(text: string): string[] {
@@ -25,17 +23,4 @@ export async function fillQuota(namespace: string): Promise<() => Promise<boolea
   const quota = await client.create(QUOTAS, { metadata, spec: { hard: { pods: "1" } } });
   await eventually(async () => (await client.get(QUOTAS, metadata)).status?.used?.pods === "1");
   return () => client.delete(QUOTAS, quota);
-}
-
-export function shellLine(args: string[]): string {
-  return [process.execPath, EXECUTABLE, ...args].map(shellQuote).join(" ");
-}
-
-/** Runs the built executable on a terminal of 100 columns. `stdout` is all that the terminal is sent. */
-export function spawnOnTerminal(args: string[]): ReturnType<typeof spawnCommand> {
-  const line = `stty cols 100 rows 30; exec ${shellLine(args)}`;
-  const env = { KUBECONFIG: kubeconfig, TERM: "xterm", SHELL: "/bin/sh", NO_COLOR: "1" };
-  const command = spawnCommand("script", ["--quiet", "--return", "--command", line, "/dev/null"], { stdin: null, env });
-  cleanUp(() => command.kill("SIGKILL"));
-  return command;
 }

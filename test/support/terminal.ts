@@ -11,18 +11,31 @@ export interface Terminal extends Pick<RunningCommand, "result"> {
   resize(columns: number, rows: number): Promise<void>;
 }
 
-/** Runs the built executable in a pseudo-terminal, which util-linux's `script` provides. */
-export async function inTerminal(
-  args: string[],
-  { columns, rows, kubeconfig }: { columns: number; rows: number; kubeconfig: string },
-): Promise<Terminal> {
-  const line = `stty cols ${columns} rows ${rows}; tty; exec ${[process.execPath, EXECUTABLE, ...args].map(shellQuote).join(" ")}`;
-  const env = { KUBECONFIG: kubeconfig, SHELL: "/bin/sh", TERM: "xterm" };
-  const command = spawnCommand("script", ["--quiet", "--return", "--flush", "--command", line, "/dev/null"], {
+interface TerminalOptions {
+  columns: number;
+  rows: number;
+  kubeconfig: string;
+  env?: Record<string, string>;
+}
+
+export function shellLine(args: string[]): string {
+  return [process.execPath, EXECUTABLE, ...args].map(shellQuote).join(" ");
+}
+
+/** Runs a shell line in a pseudo-terminal, which util-linux's `script` provides. `stdout` is all that it is sent. */
+export function spawnOnTerminal(line: string, { columns, rows, kubeconfig, env }: TerminalOptions): RunningCommand {
+  const sized = `stty cols ${columns} rows ${rows}; ${line}`;
+  const command = spawnCommand("script", ["--quiet", "--return", "--flush", "--command", sized, "/dev/null"], {
     stdin: null,
-    env,
+    env: { KUBECONFIG: kubeconfig, SHELL: "/bin/sh", TERM: "xterm", ...env },
   });
   cleanUp(() => command.kill("SIGKILL"));
+  return command;
+}
+
+/** Runs the built executable on a terminal that a test can type into. */
+export async function inTerminal(args: string[], options: TerminalOptions): Promise<Terminal> {
+  const command = spawnOnTerminal(`tty; exec ${shellLine(args)}`, options);
   const device = await eventually(() => /^(\/dev\/\S+)\r?\n/.exec(command.stdout)?.[1] ?? false);
   let seen = 0;
   return {

@@ -10,7 +10,7 @@ import { pathOf } from "../../kube/client.ts";
 import { ignore } from "../../kube/errors.ts";
 import { startFeatures, withFeatureFlags } from "../features.ts";
 import type { Io } from "../io.ts";
-import { connectFor, durationFlag, namespacesFlag } from "../options.ts";
+import { connectFor, durationFlag, namespacesFlag, onByDefaultOption } from "../options.ts";
 
 interface Flags {
   listen: string;
@@ -27,12 +27,7 @@ export function define(command: Command, io: Io): void {
     .description("Run the controller, in a cluster or on a laptop")
     .option("--listen <host:port>", "where to serve /healthz, /readyz and /metrics", "127.0.0.1:8080")
     .option("--namespaces <a,b>", "look after only these namespaces (default: all)", namespacesFlag)
-    .addOption(
-      new Option("--leader-elect [boolean]", "work only while holding a Lease, in the namespace of -n")
-        .choices(["true", "false"])
-        .preset("true")
-        .default("true"),
-    )
+    .addOption(onByDefaultOption("--leader-elect [boolean]", "work only while holding a Lease, in the namespace of -n"))
     .option("--lease-name <name>", "give each controller that has its own --namespaces its own", "taskwarden")
     .addOption(period("--lease-duration <duration>", "how long a dead leader is waited for", "15s"))
     .addOption(period("--watch-silence <duration>", "how long a watch may say nothing before it is reopened", "90s"))

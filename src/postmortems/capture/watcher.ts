@@ -2,6 +2,7 @@ import { keyOf, type Pod } from "../../api/kubernetes.ts";
 import { MINUTE, parseTime } from "../../api/time.ts";
 import { type ClusterCache, clusterCache } from "../../controller/cluster-cache.ts";
 import type { ControllerContext } from "../../controller/context.ts";
+import { conditionOf } from "../../diagnosis/pod-state.ts";
 import { Capture, type CaptureTools, isStandIn } from "./capture.ts";
 import { LogReader } from "./log-reader.ts";
 import { DISRUPTION_EVENTS, hasJustFailed, isDisrupted } from "./signs.ts";
@@ -35,10 +36,7 @@ export class Watcher {
       memory: { held: 0 },
       storeLogs,
       isReplaced: (pod) => uidOf(pods.get(keyOf(pod)) ?? pod) !== uidOf(pod),
-      isOnLostNode: ({ spec }) =>
-        (nodes.get(spec?.nodeName ?? "")?.status?.conditions ?? []).some(
-          ({ type, status }) => type === "Ready" && status === "Unknown",
-        ),
+      isOnLostNode: ({ spec }) => conditionOf(nodes.get(spec?.nodeName ?? "") ?? {}, "Ready")?.status === "Unknown",
     };
     pods.subscribe((pod, previous) => {
       if (pod && this.#captures.has(uidOf(pod))) this.#examine(pod);

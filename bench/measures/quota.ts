@@ -55,7 +55,12 @@ export function quotaResume(figures: Figures, { rounds, scale, sandbox }: Settin
   });
 }
 
-export function quotaQueue(figures: Figures, { scale, sandbox }: Settings): Promise<void> {
+/** Several rounds, since only about one create in a thousand collides with the quota's own update. */
+export async function quotaQueue(figures: Figures, settings: Settings): Promise<void> {
+  for (let round = 0; round < settings.rounds; round++) await drainQueue(figures, settings);
+}
+
+function drainQueue(figures: Figures, { scale, sandbox }: Settings): Promise<void> {
   return inArena({ sandbox }, async (arena) => {
     const count = Math.ceil(1000 * scale);
     const node = await arena.fakeNode(blockersKeepRunning);

@@ -46,6 +46,10 @@ export class Admission {
         this.#lineOf(namespace).refused(key, result.refusal.message);
       }
       return result;
+    } catch (error) {
+      keepsPlace = true;
+      this.#lines.get(namespace)?.failed(key, error);
+      throw error;
     } finally {
       if (!keepsPlace) this.leave(namespace, key);
     }

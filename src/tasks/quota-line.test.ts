@@ -24,7 +24,13 @@ async function blockedLine() {
     await settle();
     return state.called.splice(0);
   };
-  return { line, change };
+  const pass = async (ms) => {
+    state.now += ms;
+    line.advance();
+    await settle();
+    return state.called.splice(0);
+  };
+  return { line, change, pass };
 }
 
 describe("a quota's line", () => {
@@ -61,6 +67,32 @@ describe("a quota's line", () => {
     expect(await change("2")).toEqual(["defaulted"]);
     line.refused("defaulted", REFUSED);
     expect(await change("2")).toEqual([]);
+  });
+
+  it.each([
+    ["a request that failed", (line) => line.failed("large")],
+    ["a refusal from a server whose view lags", (line) => line.refused("large", REFUSED)],
+  ])("waits for the oldest task after %s, but not for long", async (_, setBack) => {
+    const { line, change, pass } = await blockedLine();
+    line.request("same second", 1, demand("3"));
+    expect(await change("0")).toEqual(["large"]);
+    for (let tries = 0; tries < 3; tries++) {
+      setBack(line);
+      expect(await pass(0)).toEqual([]);
+      expect(await pass(1000)).toEqual(["large"]);
+    }
+    setBack(line);
+    expect(await pass(0)).toEqual(["same second"]);
+    line.leave("same second");
+    expect(await pass(60_000)).toEqual(["large"]);
+  });
+
+  it("does not wait for a task that is refused by a quota that it cannot read", async () => {
+    const { line, change, pass } = await blockedLine();
+    line.request("next", 2, demand("1"));
+    expect(await change("0")).toEqual(["large"]);
+    line.refused("large", REFUSED.replace("quota: q", "quota: hidden"));
+    expect(await pass(0)).toEqual(["next"]);
   });
 });
 

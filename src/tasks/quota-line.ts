@@ -14,13 +14,17 @@ export interface QuotaLineOptions {
   wake(key: string, turn: Turn["type"]): void;
 }
 
+/** The line stands still for this many of a task's pauses, 1.5 s in all. Then the fault may well be the task's own. */
+const SETBACKS_WAITED_FOR = 4;
+
 interface Place {
   key: string;
   createdAt: number;
   demand: Demand;
   /** What the API server said that the pod needs, by quota. It outranks our estimate. */
   charged: Map<string, Usage>;
-  refusals: number;
+  /** How often it has had its turn in vain. */
+  setbacks: number;
   notBefore: number;
   /** Why it cannot go now. */
   blockedBy?: string | undefined;
@@ -45,12 +49,12 @@ export class QuotaLine {
     return this.#places.size;
   }
 
-  /** After `go`, the caller must call `refused` or `leave`. After anything else, it is woken when that changes. */
+  /** After `go`, the caller must call `refused`, `failed` or `leave`. After anything else, it is woken when that changes. */
   request(key: string, createdAt: number, demand: Demand): Turn {
     const place = this.#places.get(key);
     if (this.#holder === key) return { type: "go" };
     if (place) return place.blockedBy ? { type: "blocked", message: place.blockedBy } : { type: "queued" };
-    this.#places.set(key, { key, createdAt, demand, charged: new Map(), refusals: 0, notBefore: 0 });
+    this.#places.set(key, { key, createdAt, demand, charged: new Map(), setbacks: 0, notBefore: 0 });
     if (this.#places.size > 1) {
       this.advance();
       return { type: "queued" };
@@ -74,7 +78,14 @@ export class QuotaLine {
     }
     place.blockedBy = message;
     // Matters only where the quota seems to have room: it is of a kind that we cannot read, or the server's view lags.
-    place.notBefore = this.options.clock.now() + backoff(++place.refusals, undefined, { first: 100, max: MINUTE });
+    this.failed(key);
+  }
+
+  /** The request came to nothing, as when it collides with the quota's own update. The task keeps its place. */
+  failed(key: string, error?: unknown): void {
+    const place = this.#places.get(key);
+    if (!place) return;
+    place.notBefore = this.options.clock.now() + backoff(++place.setbacks, error, { first: 100, max: MINUTE });
     this.#endTurn(key);
   }
 
@@ -115,8 +126,10 @@ export class QuotaLine {
         if (place.blockedBy) continue;
         place.blockedBy = shortage.describe();
         wake(place.key, "blocked");
-      } else if (clock.now() < place.notBefore) retryAt = Math.min(retryAt, place.notBefore);
-      else {
+      } else if (clock.now() < place.notBefore) {
+        retryAt = Math.min(retryAt, place.notBefore);
+        if (isWorthWaitingFor(place, quotas)) break;
+      } else {
         this.#holder = place.key;
         wake(place.key, "go");
         return;
@@ -135,4 +148,10 @@ export class QuotaLine {
     }
     return undefined;
   }
+}
+
+/** A quota that we cannot read may be full for this task and not for the next. */
+function isWorthWaitingFor({ setbacks, charged }: Place, quotas: readonly ResourceQuota[]): boolean {
+  const isRead = (name: string): boolean => quotas.some(({ metadata }) => metadata?.name === name);
+  return setbacks <= SETBACKS_WAITED_FOR && [...charged.keys()].every(isRead);
 }

@@ -7,6 +7,7 @@ import {
   consistently,
   eventually,
   fakeNode,
+  faultProxy,
   freshNamespace,
   kubectl,
   registry,
@@ -29,6 +30,13 @@ beforeAll(async () => {
 
 const withImage = (name, image, spec) =>
   submitTask(namespace, taskRunning(name, "true", { container: { image }, ...spec }));
+
+async function podCreates(namespace) {
+  const writes = await auditedWrites({ userAgent: "taskwarden", namespace });
+  return writes.filter(({ verb, resource }) => verb === "create" && resource === "pods");
+}
+
+const admittedTask = ({ code, name }) => (code === 201 ? [name.split("-")[0]] : []);
 
 async function limitPods(namespace, pods) {
   await apply(
@@ -120,10 +128,7 @@ describe.concurrent("a task with no room", () => {
     await unwanted.edit({ cancel: true });
     expect(await unwanted.finished()).toMatchObject({ phase: "Cancelled" });
 
-    const creates = async () =>
-      (await auditedWrites({ userAgent: "taskwarden", namespace: limited })).filter(
-        ({ verb, resource }) => verb === "create" && resource === "pods",
-      ).length;
+    const creates = async () => (await podCreates(limited)).length;
     const before = await creates();
     await consistently(async () => expect(await creates()).toBe(before), 4000);
     await first.edit({ cancel: true });
@@ -147,14 +152,32 @@ describe.concurrent("a task with no room", () => {
     }
     await node.report((await blocker.pods())[0], "Succeeded");
     await Promise.all(tasks.map((task) => task.reaches("Succeeded")));
-    const creates = (await auditedWrites({ userAgent: "taskwarden", namespace: queued })).filter(
-      ({ verb, resource }) => verb === "create" && resource === "pods",
-    );
-    expect(creates.filter(({ code }) => code === 201).map(({ name }) => name.split("-")[0])).toEqual([
-      "blocker",
-      ...names,
-    ]);
+    const creates = await podCreates(queued);
+    expect(creates.flatMap(admittedTask)).toEqual(["blocker", ...names]);
     expect(creates.filter(({ code }) => code === 403).length).toBeLessThan(names.length);
+  });
+
+  it("keeps a task's place in the queue when its create conflicts or is cut off", async ({ expect }) => {
+    const [namespace, proxy, node] = await Promise.all([
+      freshNamespace(),
+      faultProxy(),
+      fakeNode({ reports: ["Succeeded"] }),
+    ]);
+    await startController({ namespaces: [namespace], kubeconfig: proxy.kubeconfig });
+    await limitPods(namespace, "1");
+    const spec = { schedulingGates: [{ name: "test" }], containers: [{ name: "main", image: "unused" }] };
+    await client.create(PODS, { metadata: { namespace, name: "filler" }, spec });
+    const names = ["c", "b", "a"];
+    const tasks = [];
+    for (const name of names) {
+      tasks.push(await submitTask(namespace, taskRunning(name, "true", { pod: node.placement })));
+      await tasks.at(-1).reaches("ExceededResourceQuota");
+    }
+    const faults = [409, "reset"].map((fault) => proxy.inject(fault, { when: /^POST .*\/pods\?/, times: 1 }));
+    await limitPods(namespace, "10");
+    await Promise.all(tasks.map((task) => task.reaches("Succeeded")));
+    expect(faults.map(({ hits }) => hits)).toEqual([1, 1]);
+    expect((await podCreates(namespace)).flatMap(admittedTask)).toEqual(["filler", ...names]);
   });
 
   it("replaces a pod that the kubelet refuses, without counting it", async ({ expect }) => {

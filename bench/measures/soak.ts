@@ -15,17 +15,22 @@ import { buildTask, numbered } from "../sides.ts";
 const KINDS = { pass: "Succeeded", fail: "NonZeroExit", hang: "PendingTimeout" };
 const MIX = ["pass", "fail", "pass", "hang"] as const;
 
-const REPORT_HEAP = 'process.on("SIGUSR2",()=>{gc();console.error("heap",process.memoryUsage().heapUsed)})';
+const REPORT_HEAP = `import { getHeapCodeStatistics } from "node:v8";
+process.on("SIGUSR2", () => {
+  gc();
+  const { code_and_metadata_size, bytecode_and_metadata_size } = getHeapCodeStatistics();
+  console.error("heap", process.memoryUsage().heapUsed, code_and_metadata_size + bytecode_and_metadata_size);
+});`;
 const COLLECT_ON_SIGNAL = {
   NODE_OPTIONS: `--expose-gc --import=data:text/javascript,${encodeURIComponent(REPORT_HEAP)}`,
 };
 
 /** After a full collection, because garbage comes and goes by more than a slow leak would add. */
-async function liveHeapMiB(controller: Controller): Promise<number> {
+async function liveHeapMiB(controller: Controller): Promise<{ heap: number; code: number }> {
   const before = controller.logs.length;
   controller.child.kill("SIGUSR2");
-  const [, bytes] = await eventually(() => /^heap (\d+)\n/m.exec(controller.logs.slice(before)) ?? false);
-  return Number(bytes) / 2 ** 20;
+  const [, heap, code] = await eventually(() => /^heap (\d+) (\d+)\n/m.exec(controller.logs.slice(before)) ?? false);
+  return { heap: Number(heap) / 2 ** 20, code: Number(code) / 2 ** 20 };
 }
 
 function openSockets({ child }: Controller): number {
@@ -59,7 +64,7 @@ export function soak(figures: Figures, { scale, sandbox }: Settings): Promise<vo
         wrong.add(`${name}: ${last.status?.reason}`);
     });
 
-    const samples: { heap: number; timers: number; sockets: number }[] = [];
+    const samples: { heap: number; code: number; timers: number; sockets: number }[] = [];
     const keep = { failedPod: "10s", succeededPod: "5s", postMortem: "40s", task: "20s" };
     let submitted = 0;
     for (const end = Date.now() + 20 * MINUTE * scale; Date.now() < end; submitted++) {
@@ -69,7 +74,7 @@ export function soak(figures: Figures, { scale, sandbox }: Settings): Promise<vo
       await Promise.all([arena.client.create(TASKS, task), sleep(500)]);
       if (submitted % Math.ceil(60 * scale) > 0) continue;
       samples.push({
-        heap: await liveHeapMiB(controller),
+        ...(await liveHeapMiB(controller)),
         timers: await sumOfMetric(controller, /^nodejs_active_resources\{type="Timeout"/),
         sockets: openSockets(controller),
       });
@@ -84,6 +89,7 @@ export function soak(figures: Figures, { scale, sandbox }: Settings): Promise<vo
         Math.floor((samples.length * quarter) / 4),
       );
       figures.add(`Soak, quarter ${quarter}: live heap`, "MiB", ...part.map(({ heap }) => heap));
+      figures.add(`Soak, quarter ${quarter}: of which compiled code`, "MiB", ...part.map(({ code }) => code));
       figures.add(`Soak, quarter ${quarter}: timers`, "", ...part.map(({ timers }) => timers));
       figures.add(`Soak, quarter ${quarter}: sockets`, "", ...part.map(({ sockets }) => sockets));
     }

@@ -91,6 +91,12 @@ describe("the Event recorder", () => {
     expect(sent[2]?.[1].metadata.name).toBe(sent[0]?.[1].metadata.name);
   });
 
+  it("does not remember a subject's last Event", async () => {
+    const { recorder, sent } = await recorderAnswering(() => 200);
+    for (let call = 0; call < 2; call++) await recorder.record(SUBJECT, { ...notice("end"), isLast: true });
+    expect(sent.map(([method, event]) => [method, "isLast" in event])).toEqual(Array(2).fill(["POST", false]));
+  });
+
   it("swallows a failure, and tries that Event again when next asked", async () => {
     const { recorder, sent, onDropped } = await recorderAnswering((count) => (count === 1 ? 403 : 200));
     for (let call = 0; call < 3; call++) await recorder.record(SUBJECT, notice("one"));

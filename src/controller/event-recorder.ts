@@ -13,6 +13,8 @@ export interface Notice {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
+  /** It tells of the subject's end, so there is no repeat to guard against. */
+  isLast?: boolean;
 }
 
 const REMEMBERED = 10_000;
@@ -33,13 +35,13 @@ export class EventRecorder {
   ) {}
 
   /** Never rejects. Await it only if the Event must come before something else. `subject` needs its kind and UID. */
-  record(subject: KubeObject, notice: Notice): Promise<void> {
+  record(subject: KubeObject, { isLast, ...notice }: Notice): Promise<void> {
     const event = toEvent(subject, notice, this.clock.now());
     const name = event.metadata.name ?? "";
     // The server keeps an Event for an hour, so a repeat within half of that adds nothing.
     if (this.clock.now() - (this.#written.get(name) ?? -Infinity) < HOUR / 2) return Promise.resolve();
     if (this.#backlog >= MAX_BACKLOG) return Promise.resolve(this.onDropped(new Error("too many Events are waiting")));
-    this.#remember(name);
+    if (!isLast) this.#remember(name);
     this.#backlog++;
     const lane = this.#turn++ % LANES;
     const done = (this.#lanes[lane] ?? Promise.resolve())

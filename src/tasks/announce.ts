@@ -25,11 +25,12 @@ export function createAnnouncer({ events, metrics, log, clock }: ControllerConte
 
   return (task, written) => {
     const old = task.status ?? {};
-    for (const notice of noticesOf(old, written)) void events.record(task, notice);
+    const finishesNow = !isTaskFinished(task) && isTaskFinished({ ...task, status: written });
+    for (const notice of noticesOf(old, written)) void events.record(task, { ...notice, isLast: finishesNow });
     if (old.waiting && old.waiting.reason !== written.waiting?.reason) {
       waits.observe({ reason: old.waiting.reason }, (clock.now() - (parseTime(old.waiting.since) ?? 0)) / SECOND);
     }
-    if (isTaskFinished(task) || !isTaskFinished({ ...task, status: written })) return;
+    if (!finishesNow) return;
     const { phase, reason, exitCode } = written;
     finished.inc({ phase, reason });
     log.info(

@@ -123,6 +123,21 @@ describe("the ledger", () => {
     for (let second = 0; second < 2000; second++, now += MINUTE) ledger.retire(entry("a", second));
     expect([0, 1, 1999].map((second) => ledger.knows(entry("a", second)))).toEqual([true, false, true]);
   });
+
+  it.each([
+    ["has expired", 4, at(0), true],
+    ["has expired", 6, at(0), false],
+    ["was deleted before its time", 6, at(86_400), true],
+    ["was to be kept forever", 119, undefined, true],
+    ["was to be kept forever", 121, undefined, false],
+  ])("a record that %s is remembered after %i minutes, or not", (_, minutes, expiresAt, isRemembered) => {
+    let now = START;
+    const ledger = new Ledger({ now: () => now, podExists: () => false });
+    ledger.retire(entry("a", 0, { expiresAt }));
+    now += minutes * MINUTE;
+    ledger.retire(entry("a", 1));
+    expect(ledger.knows(entry("a", 0))).toBe(isRemembered);
+  });
 });
 
 it("the write meter trips on a burst, and recovers", () => {

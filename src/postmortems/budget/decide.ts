@@ -47,7 +47,7 @@ const EXPIRIES_AT_ONCE = 64;
 /** What a record's first line adds besides itself, in the spec and the summary. */
 const REPEATS_FRAME = 160;
 
-const expiryOf = ({ expiresAt }: Entry): number => parseTime(expiresAt) ?? Infinity;
+export const expiryOf = ({ expiresAt }: Pick<Entry, "expiresAt">): number => parseTime(expiresAt) ?? Infinity;
 
 export function decide(facts: Facts, now: number): Plan {
   const stored = facts.storedIn(facts.namespace);

@@ -2,11 +2,12 @@ import { type KubeObject, keyOf, type ObjectName, toKey } from "../../api/kubern
 import { MAX_POST_MORTEM_BYTES } from "../../api/postmortem.ts";
 import { formatTime, HOUR, MINUTE } from "../../api/time.ts";
 import { readSummary, type Tally } from "../summary.ts";
-import type { Entry } from "./decide.ts";
+import { type Entry, expiryOf } from "./decide.ts";
 
 /** How long a record that has gone is remembered once its pod has too: longer than a task keeps asking for it. */
 const REMEMBERED_FOR = 2 * HOUR;
-const REMEMBERED_IN_A_STORM = 5 * MINUTE;
+/** In a storm, and for a record that has expired, which nobody writes again: longer than a watch lags. */
+const REMEMBERED_BRIEFLY = 5 * MINUTE;
 const STORM = 20_000;
 
 export interface LedgerSources {
@@ -20,8 +21,8 @@ export class Ledger {
   readonly #entries = new Map<string, Map<string, Entry>>();
   readonly #generations = new WeakMap<Entry, number>();
   readonly #tallies = new Map<string, Tally>();
-  readonly #gone = new Map<string, { at: number; pod: string; uid: string }>();
-  #sweepAt = 1000;
+  readonly #gone = new Map<string, { at: number; expiry: number; pod: string; uid: string }>();
+  #sweepAt = 0;
 
   constructor(private readonly sources: LedgerSources) {}
 
@@ -64,7 +65,7 @@ export class Ledger {
   }
 
   /** The record has gone, or will never be stored. */
-  retire(entry: Pick<Entry, "namespace" | "name" | "pod" | "podUID">): void {
+  retire(entry: Pick<Entry, "namespace" | "name" | "pod" | "podUID" | "expiresAt">): void {
     const { namespace, name } = entry;
     const known = this.get(entry);
     if (known) {
@@ -72,8 +73,9 @@ export class Ledger {
       this.#charge(namespace, -known.bytes);
     }
     const pod = toKey({ namespace, name: entry.pod });
-    this.#gone.set(toKey(entry), { at: this.sources.now(), pod, uid: entry.podUID });
-    if (this.#gone.size >= this.#sweepAt) this.#sweep();
+    const now = this.sources.now();
+    this.#gone.set(toKey(entry), { at: now, expiry: expiryOf(entry), pod, uid: entry.podUID });
+    if (now >= this.#sweepAt) this.#sweep(now);
   }
 
   raiseTally(namespace: string, { count, through }: Tally): void {
@@ -87,12 +89,13 @@ export class Ledger {
     else for (const map of [this.usage, this.#entries]) map.delete(namespace);
   }
 
-  #sweep(): void {
-    const horizon = this.sources.now() - (this.#gone.size > STORM ? REMEMBERED_IN_A_STORM : REMEMBERED_FOR);
-    for (const [key, { at, pod, uid }] of this.#gone) {
-      if (at < horizon && !this.sources.podExists(pod, uid)) this.#gone.delete(key);
+  #sweep(now: number): void {
+    const isStorm = this.#gone.size > STORM;
+    for (const [key, { at, expiry, pod, uid }] of this.#gone) {
+      const rememberedFor = isStorm || expiry <= now ? REMEMBERED_BRIEFLY : REMEMBERED_FOR;
+      if (now - at > rememberedFor && !this.sources.podExists(pod, uid)) this.#gone.delete(key);
     }
-    this.#sweepAt = Math.max(1000, 2 * this.#gone.size);
+    this.#sweepAt = now + MINUTE;
   }
 }
 

@@ -44,7 +44,7 @@ function openSockets({ child }: Controller): number {
   }).length;
 }
 
-/** Two tasks a second, which all expire within a minute, as do their pods and post-mortems. */
+/** Ten tasks a second, which all expire within a minute, as do their pods and post-mortems. */
 export function soak(figures: Figures, { scale, sandbox }: Settings): Promise<void> {
   const measure = async (arena: Arena): Promise<void> => {
     const namespace = await arena.namespace();
@@ -71,8 +71,8 @@ export function soak(figures: Figures, { scale, sandbox }: Settings): Promise<vo
       const kind = MIX[submitted % MIX.length];
       const spec = { keep, ...(kind === "hang" && { pendingTimeout: "5s" }) };
       const task = buildTask(namespace, `${kind}-${numbered(submitted)}`, { nodeName: node.name }, spec);
-      await Promise.all([arena.client.create(TASKS, task), sleep(500)]);
-      if (submitted % Math.ceil(60 * scale) > 0) continue;
+      await Promise.all([arena.client.create(TASKS, task), sleep(100)]);
+      if (submitted % Math.ceil(300 * scale) > 0) continue;
       samples.push({
         ...(await liveHeapMiB(controller)),
         timers: await sumOfMetric(controller, /^nodejs_active_resources\{type="Timeout"/),

@@ -58,11 +58,14 @@ export function runCommand(figures: Figures, { rounds, sandbox }: Settings): Pro
   });
 }
 
-/** As `kubectl get pods,events -o json` prints it, written in pieces because it outgrows a string. One pod in ten has crashed. */
+/** One pod in ten has crashed, and at least one. */
+const crashesEvery = (pods: number): number => Math.min(10, pods);
+
+/** As `kubectl get pods,events -o json` prints it, written in pieces because it outgrows a string. */
 function writeDump(file: string, pods: number): void {
   writeFileSync(file, '{"apiVersion": "v1", "items": [\n');
   for (let index = 0; index < pods; index++) {
-    const pod = samplePod(index, Math.min(10, pods));
+    const pod = samplePod(index, crashesEvery(pods));
     const objects = [pod, ...sampleEvents(pod)].map((object) => JSON.stringify(object, null, 4));
     appendFileSync(file, `${index > 0 ? ",\n" : ""}${objects.join(",\n")}`);
   }
@@ -99,7 +102,10 @@ export async function explainCommand(figures: Figures, { rounds, scale }: Settin
         ]);
         const { items } = JSON.parse(stdout) as { items: Diagnosis[] };
         strictEqual(items.length, pods);
-        strictEqual(items.filter(({ reason }) => reason === "NonZeroExit").length, Math.floor(pods / 10));
+        strictEqual(
+          items.filter(({ reason }) => reason === "NonZeroExit").length,
+          Math.floor(pods / crashesEvery(pods)),
+        );
         figures.add(`\`explain -f\`, ${pods} pods: time`, "s", ms / 1000);
         figures.add(
           `\`explain -f\`, ${pods} pods: peak memory`,

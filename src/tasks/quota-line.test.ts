@@ -18,17 +18,15 @@ async function blockedLine() {
   });
   line.request("large", 1, demand("3"));
   line.refused("large", REFUSED);
-  const change = async (used) => {
-    Object.assign(state, { now: state.now + 1000, quota: quota(used) });
-    line.advance();
-    await settle();
-    return state.called.splice(0);
-  };
   const pass = async (ms) => {
     state.now += ms;
     line.advance();
     await settle();
     return state.called.splice(0);
+  };
+  const change = (used) => {
+    state.quota = quota(used);
+    return pass(1000);
   };
   return { line, change, pass };
 }

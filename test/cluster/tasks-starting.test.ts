@@ -13,6 +13,7 @@ import {
   registry,
   startController,
 } from "../support/index.ts";
+import { fillQuota } from "../support/run.ts";
 import { submitTask, taskRunning } from "../support/tasks.ts";
 
 let namespace = "";
@@ -164,9 +165,7 @@ describe.concurrent("a task with no room", () => {
       fakeNode({ reports: ["Succeeded"] }),
     ]);
     await startController({ namespaces: [namespace], kubeconfig: proxy.kubeconfig });
-    await limitPods(namespace, "1");
-    const spec = { schedulingGates: [{ name: "test" }], containers: [{ name: "main", image: "unused" }] };
-    await client.create(PODS, { metadata: { namespace, name: "filler" }, spec });
+    await fillQuota(namespace);
     const names = ["c", "b", "a"];
     const tasks = [];
     for (const name of names) {
@@ -174,10 +173,10 @@ describe.concurrent("a task with no room", () => {
       await tasks.at(-1).reaches("ExceededResourceQuota");
     }
     const faults = [409, "reset"].map((fault) => proxy.inject(fault, { when: /^POST .*\/pods\?/, times: 1 }));
-    await limitPods(namespace, "10");
+    await client.patch(QUOTAS, { namespace, name: "quota" }, { spec: { hard: { pods: "10" } } });
     await Promise.all(tasks.map((task) => task.reaches("Succeeded")));
     expect(faults.map(({ hits }) => hits)).toEqual([1, 1]);
-    expect((await podCreates(namespace)).flatMap(admittedTask)).toEqual(["filler", ...names]);
+    expect((await podCreates(namespace)).flatMap(admittedTask)).toEqual(names);
   });
 
   it("replaces a pod that the kubelet refuses, without counting it", async ({ expect }) => {

@@ -36,18 +36,28 @@ function onCluster(name: string, groupOrder: number, testTimeout: number): TestP
   };
 }
 
+const withoutCluster = { ...everyProject, maxWorkers: "100%", testTimeout: 2 * MINUTE, hookTimeout: 2 * MINUTE };
+
 export default defineConfig({
   test: {
     teardownTimeout: 2 * MINUTE,
     projects: [
       {
         test: {
-          ...everyProject,
+          ...withoutCluster,
           name: "unit",
-          maxWorkers: "100%",
           include: ["{src,sandbox,scripts,tour,bench,test/unit}/**/*.test.ts"],
-          testTimeout: 2 * MINUTE,
-          hookTimeout: 2 * MINUTE,
+          // Loading the source afresh for each file would take longer than most files' tests do. So files share a
+          // process: each must undo what it stubs, and none can use vi.mock.
+          isolate: false,
+        },
+      },
+      {
+        test: {
+          ...withoutCluster,
+          name: "simulations",
+          include: ["test/unit/{claims,*-simulation}/*.test.ts"],
+          env: { ...everyProject.env, WHOLE_SIMULATIONS: "true" },
         },
       },
       onCluster("cluster", 1, 4 * MINUTE),

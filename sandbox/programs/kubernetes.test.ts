@@ -20,6 +20,7 @@ function folderOf(programs) {
 /** Stands in for both release sites. */
 async function setUp(programsOnPath = {}) {
   vi.stubEnv("no_proxy", "127.0.0.1");
+  cleanUp(() => vi.unstubAllEnvs());
   const work = temporaryFolder();
   mkdirSync(join(work, `linux-${ARCHITECTURE}`));
   writeFileSync(join(work, `linux-${ARCHITECTURE}/helm`), script("released helm"), { mode: 0o755 });

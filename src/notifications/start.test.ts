@@ -9,11 +9,15 @@ import { WorkQueue } from "../controller/work-queue.ts";
 import { ConnectionError } from "../kube/errors.ts";
 import { startNotifications } from "./start.ts";
 
-const wire = vi.hoisted(() => ({ post: async (_body) => {} }));
-vi.mock("./webhook.ts", async (original) => ({ ...(await original()), webhookAt: () => wire.post }));
+import * as webhook from "./webhook.ts";
 
-beforeEach(() => void vi.useFakeTimers({ now: Date.parse("2026-01-15T12:00:00Z") }));
-afterEach(() => void vi.useRealTimers());
+const wire = { post: async (_body) => {} };
+
+beforeEach(() => {
+  vi.useFakeTimers({ now: Date.parse("2026-01-15T12:00:00Z") });
+  vi.spyOn(webhook, "webhookAt").mockImplementation(() => wire.post);
+});
+afterEach(() => void vi.useRealTimers().restoreAllMocks());
 
 const ALL = ["failure", "stuck", "missed", "recovered"];
 const pass = (time) => vi.advanceTimersByTimeAsync(time);

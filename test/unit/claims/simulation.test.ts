@@ -1,8 +1,9 @@
 import { expect, it } from "vitest";
 import { MINUTE } from "../../../src/api/time.ts";
+import { schedulesToPlay } from "../../support/simulation-size.ts";
 import { Simulation, type Variant } from "./simulation.ts";
 
-const RUNS = Number(process.env.SIMULATION_RUNS ?? 10_000);
+const RUNS = Number(process.env.SIMULATION_RUNS ?? schedulesToPlay({ first: 1000, whole: 10_000 }));
 
 async function simulate(runs: number, variant?: () => Variant) {
   const violations: string[] = [];

@@ -1,8 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { IS_WHOLE_SIMULATION, schedulesToPlay } from "../../support/simulation-size.ts";
 import { buildSimulation } from "./build.ts";
 import { GUARDS } from "./guards.ts";
 
-const SCHEDULES = 10_000;
+const SCHEDULES = schedulesToPlay({ first: 2000, whole: 10_000 });
+/** Some guards are missed only after thousands of schedules. */
+const GUARDS_TO_REMOVE = IS_WHOLE_SIMULATION ? Object.keys(GUARDS) : [];
 
 describe("supervision, under stale caches, skewed clocks, crashes and broken policies", { timeout: 600_000 }, () => {
   it(`holds rules 1 to 5 over ${SCHEDULES} schedules`, async () => {
@@ -26,7 +29,7 @@ describe("supervision, under stale caches, skewed clocks, crashes and broken pol
     expect(Math.min(tally.failed, tally.spared, tally.startedAnyway)).toBeGreaterThan(20);
   });
 
-  it.each(Object.keys(GUARDS))("breaks a rule without the guard that %s", async (guard) => {
+  it.each(GUARDS_TO_REMOVE)("breaks a rule without the guard that %s", async (guard) => {
     const { play } = await buildSimulation(GUARDS[guard]);
     expect((await play(0, SCHEDULES)).error?.message).toMatch(/^broken: /);
   });

@@ -2,12 +2,14 @@ import { describe, expect, it } from "vitest";
 import { FREE_LOCK_ANNOTATION } from "../../../src/api/names.ts";
 import { isTaskFinished } from "../../../src/api/task.ts";
 import { seeded } from "../../support/seeded.ts";
+import { schedulesToPlay } from "../../support/simulation-size.ts";
 import { SimulatedController } from "./controller.ts";
 import { demand, Promises } from "./promises.ts";
 import { advanceCalmly, breakPromise, disturb, randomSpec, runUntilQuiet, runWithFaults } from "./schedule.ts";
 import { Cluster, World } from "./world.ts";
 
-const SCHEDULES = 600;
+const ALL_SCHEDULES = 600;
+const SCHEDULES = schedulesToPlay({ first: 150, whole: ALL_SCHEDULES });
 const TASKS = 3;
 const OVERLAP = "no more run at a time than the lock allows";
 
@@ -162,7 +164,7 @@ describe("a lock, under stale caches, lost replies, crashes, lost nodes, deletio
     "lets tasks overlap without %s",
     async (without) => {
       const expected = `broken: ${OVERLAP}`;
-      expect(await breakPromise((seed) => simulate(seed, without), SCHEDULES, expected)).toBe(expected);
+      expect(await breakPromise((seed) => simulate(seed, without), ALL_SCHEDULES, expected)).toBe(expected);
     },
   );
 });

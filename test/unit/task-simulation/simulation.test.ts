@@ -1,10 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { seeded } from "../../support/seeded.ts";
+import { schedulesToPlay } from "../../support/simulation-size.ts";
 import { Promises } from "./promises.ts";
 import { advanceCalmly, breakPromise, disturb, randomSpec, runUntilQuiet, runWithFaults } from "./schedule.ts";
 import { World } from "./world.ts";
 
-const SCHEDULES = 10_000;
+const ALL_SCHEDULES = 10_000;
+const SCHEDULES = schedulesToPlay({ first: 1000, whole: ALL_SCHEDULES });
 
 async function simulate(seed, without) {
   const random = seeded(seed);
@@ -49,6 +51,6 @@ describe("decide, under stale caches, lost replies, crashes, wrong clocks and a 
     ["the last check before a create", RUNS_TWICE],
     ["the server's clock", "broken: 4, 5: a pod that ran is kept from its finish"],
   ])("without %s is %s", async (without, expected) => {
-    expect(await breakPromise((seed) => simulate(seed, without), SCHEDULES, expected)).toBe(expected);
+    expect(await breakPromise((seed) => simulate(seed, without), ALL_SCHEDULES, expected)).toBe(expected);
   });
 });

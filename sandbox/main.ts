@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { Command } from "commander";
+
 import { InputError } from "../src/api/errors.ts";
 import { DAY, parseDuration } from "../src/api/time.ts";
+import { commandLine, exitCodeFor } from "./command-line.ts";
 import { exportLine } from "./exports.ts";
 import { defaultFolder, stopSandbox } from "./folders.ts";
 import { SandboxUnavailable } from "./requirements.ts";
@@ -10,10 +11,8 @@ import { startSandbox } from "./start.ts";
 
 const LONGEST_LIFETIME = 7 * DAY;
 
-const program = new Command("npm run sandbox --")
-  .description("A one-node Kubernetes cluster that needs no Docker.")
-  .option("--folder <folder>", "where the sandbox keeps everything", defaultFolder())
-  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
+const program = commandLine("npm run sandbox --", "A one-node Kubernetes cluster that needs no Docker.");
+program.option("--folder <folder>", "where the sandbox keeps everything", defaultFolder());
 const folder = (): string => program.opts().folder;
 
 program
@@ -55,5 +54,5 @@ function printExports(sandbox: Sandbox): void {
 
 await program.parseAsync().catch((error: Error) => {
   console.error(error instanceof SandboxUnavailable ? `No sandbox can start: ${error.message}.` : error.message);
-  process.exitCode = error instanceof InputError ? 2 : 1;
+  process.exitCode = exitCodeFor(error);
 });

@@ -5,23 +5,14 @@ import type { Layout } from "./layout.ts";
 export const REGISTRY_PORT = 5000;
 
 /**
- * - a status, or a status with a body and headers of your own: refuses every request
+ * - a status: refuses every request
  * - `serve`: serves busybox under any tag
  * - `wrong-platform`: serves an index with no build for this machine
  * - `hang`: holds requests until the answer is changed; the kubelet cannot remove a pod meanwhile
- * - `reset`: closes the connection
  */
-export type RegistryAnswer =
-  | number
-  | { status: number; body?: string; headers?: Record<string, string> }
-  | "serve"
-  | "wrong-platform"
-  | "hang"
-  | "reset";
+export type RegistryAnswer = number | "serve" | "wrong-platform" | "hang";
 
 export interface RegistryRequest {
-  time: number;
-  method: string;
   repository: string;
   path: string;
 }

@@ -19,8 +19,6 @@ import { attachSandbox, type Sandbox } from "./sandbox.ts";
 export const DEFAULT_KUBERNETES = "1.34.3";
 
 export interface SandboxOptions {
-  /** Default: TASKWARDEN_KUBERNETES, else the version that the project is developed on. */
-  kubernetesVersion?: string;
   /** Lifts the controller manager's and the scheduler's limits on requests, for a fair benchmark. */
   liftRateLimits?: boolean;
   /** A folder that does not exist yet. Default: a fresh temporary one. */
@@ -45,7 +43,7 @@ export interface SandboxOptions {
  */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const { liftRateLimits = false, detached = false, lifetime, onProgress = () => {} } = options;
-  const kubernetesVersion = options.kubernetesVersion ?? (process.env.TASKWARDEN_KUBERNETES || DEFAULT_KUBERNETES);
+  const kubernetesVersion = process.env.TASKWARDEN_KUBERNETES || DEFAULT_KUBERNETES;
   if (!/^\d+\.\d+\.\d+$/.test(kubernetesVersion)) {
     throw new InputError(`"${kubernetesVersion}" is not a Kubernetes version. Write it like ${DEFAULT_KUBERNETES}.`);
   }

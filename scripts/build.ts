@@ -25,7 +25,7 @@ writeFileSync(`dist/${LICENCES_FILE}`, licences);
 // a string and a comment.
 const mayRunOnWindows = process.platform === "win32" || ["pack", "publish"].includes(process.env.npm_command ?? "");
 const launcher = mayRunOnWindows ? "#!/usr/bin/env node" : '#!/bin/sh\n":" //; exec node -- "$0" "$@"';
-// The package's `bin` and the image name this file, so it stays as a second way in.
+// The package's `bin` and the image name this file.
 writeFileSync("dist/taskwarden.cjs", `${launcher}\nimport("./taskwarden.js");\n`, { mode: 0o755 });
 // kubectl completes a plugin's arguments by running a program of this name.
 writeFileSync(

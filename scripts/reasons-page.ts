@@ -1,4 +1,5 @@
 import { REASONS, type Reason } from "../src/diagnosis/reasons.ts";
+import { code, GENERATED, table } from "./markdown.ts";
 
 /** Reasons that no test produces on a real cluster, and why. */
 export const RECONSTRUCTED_ONLY: Partial<Record<Reason, string>> = {
@@ -8,19 +9,17 @@ export const RECONSTRUCTED_ONLY: Partial<Record<Reason, string>> = {
 function tableOf(area: string): string {
   const rows = Object.entries(REASONS)
     .filter(([, entry]) => entry.area === area)
-    .map(
-      ([name, { outlooks, meaning, remedy }]) => `| \`${name}\` | ${outlooks.join(", ")} | ${meaning} | ${remedy} |`,
-    );
-  return [`## ${area}`, "", "| Reason | Outlooks | Meaning | Remedy |", "|---|---|---|---|", ...rows].join("\n");
+    .map(([name, { outlooks, meaning, remedy }]) => [code(name), outlooks.join(", "), meaning, remedy]);
+  return `## ${area}\n\n${table(["Reason", "Outlooks", "Meaning", "Remedy"], rows)}`;
 }
 
 /** The text of docs/reasons.md. */
 export function reasonsPage(): string {
   const areas = [...new Set(Object.values(REASONS).map(({ area }) => area))];
   const untested = Object.entries(RECONSTRUCTED_ONLY).map(([name, why]) => `- \`${name}\`: ${why}.`);
-  return `<!-- Generated from src/diagnosis/reasons.ts by \`npm run generate\`. -->
+  return `# Reasons
 
-# Reasons
+${GENERATED}
 
 Every diagnosis has a reason and an outlook. Later releases may add reasons, so treat the list as open.
 [How diagnosis works](diagnosis.md) covers the other fields and the evidence behind them.
@@ -40,7 +39,8 @@ ${areas.map(tableOf).join("\n\n")}
 
 ## What has been run
 
-Tests produce each reason on a real cluster with containerd, except these, which rest on reconstructed cases alone:
+Tests produce each reason on a real cluster with containerd, except these. They are tested only with objects that were
+reconstructed from public reports and from other projects' source:
 
 ${untested.join("\n")}
 

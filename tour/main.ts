@@ -1,16 +1,15 @@
-import { Argument, Command } from "commander";
+import { Argument } from "commander";
+import { commandLine, exitCodeFor } from "../sandbox/command-line.ts";
 import { SandboxUnavailable } from "../sandbox/requirements.ts";
-import { InputError, messageOf } from "../src/api/errors.ts";
+import { messageOf } from "../src/api/errors.ts";
 import { HOUR } from "../src/api/time.ts";
 import { inviteToExplore, playLive, type Show } from "./live.ts";
 import { playRecorded } from "./recorded.ts";
 import { SCENES } from "./scenes.ts";
 
-const program = new Command("npm start --")
-  .description("A tour of taskwarden, with real pods on a cluster of its own.")
+const program = commandLine("npm start --", "A tour of taskwarden, with real pods on a cluster of its own.")
   .addArgument(new Argument("[scenes...]", "play only these").choices(SCENES.map(({ name }) => name)))
   .option("--keep", "afterwards, keep the cluster, the controller and the dashboard running until Ctrl-C")
-  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
 
 const deferred: (() => Promise<unknown>)[] = [];
@@ -58,5 +57,5 @@ await tour()
   })
   .catch((error: unknown) => {
     if (!ending) console.error(messageOf(error));
-    return end(error instanceof InputError ? 2 : 1);
+    return end(exitCodeFor(error));
   });

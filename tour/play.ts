@@ -39,7 +39,6 @@ async function createStage(target: Target, namespace: string, print: (line: stri
   const env = { KUBECONFIG: kubeconfig };
   return {
     namespace,
-    kubeconfig,
     busyboxImage,
     registry: sandboxFolder === undefined ? undefined : attachSandbox(sandboxFolder).registry,
     client: await connect({ kubeconfig }),

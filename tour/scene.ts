@@ -27,7 +27,6 @@ export interface Cue {
 /** What a scene acts with. Its commands get `-n NAMESPACE`, and are shown with their real output. */
 export interface Stage {
   namespace: string;
-  kubeconfig: string;
   busyboxImage: string;
   /** Absent on a throwaway cluster. */
   registry?: Registry;

@@ -1,4 +1,5 @@
 // The entry point of a sandbox's two long-lived processes. It is bundled into the sandbox's folder.
+import { messageOf } from "../../src/api/errors.ts";
 import { layoutOf, readSettings } from "../layout.ts";
 import { runNode } from "./node.ts";
 import { supervise } from "./supervisor.ts";
@@ -14,6 +15,6 @@ try {
     process.exit(0);
   }
 } catch (error) {
-  console.error(error instanceof Error ? error.message : error);
+  console.error(messageOf(error));
   process.exit(1);
 }

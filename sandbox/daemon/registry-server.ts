@@ -25,8 +25,8 @@ export function createRegistryServer(layout: Layout, busyboxLayer: Buffer): Serv
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = request.url?.split("?")[0] ?? "";
     const [, repository, reference] = /^\/v2\/(.+)\/(?:manifests|blobs)\/([^/]+)$/.exec(path) ?? [];
-    if (repository === undefined || reference === undefined) return refuse(response, { status: 404 });
-    const entry: RegistryRequest = { time: Date.now(), method: request.method ?? "", repository, path };
+    if (repository === undefined || reference === undefined) return refuse(response, 404);
+    const entry: RegistryRequest = { repository, path };
     appendFileSync(layout.registryLog, `${JSON.stringify(entry)}\n`);
 
     let answer = readAnswer(layout, repository);
@@ -34,14 +34,13 @@ export function createRegistryServer(layout: Layout, busyboxLayer: Buffer): Serv
       await sleep(500);
       answer = readAnswer(layout, repository);
     }
-    if (answer === "hang" || answer === "reset") return void request.socket.resetAndDestroy();
-    if (typeof answer === "number") return refuse(response, { status: answer });
-    if (typeof answer === "object") return refuse(response, answer);
+    if (answer === "hang") return;
+    if (typeof answer === "number") return refuse(response, answer);
 
     const contents = answer === "serve" ? image(repository, layer) : foreignIndex(repository, layer);
     const isTag = !reference.startsWith("sha256:");
     const found = contents.find(({ descriptor }) => isTag || descriptor.digest === reference);
-    if (found === undefined) return refuse(response, { status: 404 });
+    if (found === undefined) return refuse(response, 404);
     const { mediaType, size, digest } = found.descriptor;
     response.writeHead(200, { "content-type": mediaType, "content-length": size, "docker-content-digest": digest });
     response.end(found.body);
@@ -52,13 +51,10 @@ export function createRegistryServer(layout: Layout, busyboxLayer: Buffer): Serv
   });
 }
 
-function refuse(
-  response: ServerResponse,
-  { status, body, headers }: { status: number; body?: string; headers?: Record<string, string> },
-): void {
+function refuse(response: ServerResponse, status: number): void {
   const challenge = status === 401 ? { "www-authenticate": 'Basic realm="sandbox"' } : {};
-  response.writeHead(status, { "content-type": "application/json", ...challenge, ...headers });
-  response.end(body ?? JSON.stringify({ errors: [ERRORS[status] ?? { code: "UNKNOWN", message: "unknown error" }] }));
+  response.writeHead(status, { "content-type": "application/json", ...challenge });
+  response.end(JSON.stringify({ errors: [ERRORS[status] ?? { code: "UNKNOWN", message: "unknown error" }] }));
 }
 
 /** The manifest comes first. The label gives each repository its own image ID, so a pod's status shows the right name. */

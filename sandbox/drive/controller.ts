@@ -1,3 +1,4 @@
+import { messageOf } from "../../src/api/errors.ts";
 import { waitUntil } from "../processes.ts";
 import type { Sandbox } from "../sandbox.ts";
 import { type CommandOptions, type CommandResult, EXECUTABLE, type RunningCommand, spawnCommand } from "./command.ts";
@@ -54,7 +55,7 @@ export async function launchController(options: ControllerOptions): Promise<Cont
     if (ended) throw new Error("The controller exited while starting");
   } catch (error) {
     const { stderr } = await command.kill("SIGKILL");
-    throw new Error(`${(error as Error).message}. Its log:\n${stderr}`);
+    throw new Error(`${messageOf(error)}. Its log:\n${stderr}`);
   }
   return {
     url,

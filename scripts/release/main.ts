@@ -1,8 +1,9 @@
 /** The steps of a release. The workflow runs these same commands, and each prints what it made. */
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { Command, InvalidArgumentError, Option } from "commander";
-import { InputError, messageOf } from "../../src/api/errors.ts";
+import { InvalidArgumentError, Option } from "commander";
+import { commandLine, exitCodeFor } from "../../sandbox/command-line.ts";
+import { messageOf } from "../../src/api/errors.ts";
 import { type ChartOptions, pushChart } from "./chart.ts";
 import { describeDownloads } from "./downloads.ts";
 import { buildExecutable } from "./executable.ts";
@@ -18,12 +19,9 @@ function repository(text: string): string {
   throw new InvalidArgumentError("Write a host and a path in lower case, with no tag: example.com/team/name.");
 }
 
-const program = new Command("npm run release --")
-  .description("The steps of a release.")
-  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
-  .hook("preAction", (_, step) => {
-    if (step.opts().out !== undefined) mkdirSync(step.opts().out, { recursive: true });
-  });
+const program = commandLine("npm run release --", "The steps of a release.").hook("preAction", (_, step) => {
+  if (step.opts().out !== undefined) mkdirSync(step.opts().out, { recursive: true });
+});
 
 program
   .command("check")
@@ -66,5 +64,5 @@ program
 
 await program.parseAsync().catch((error: unknown) => {
   console.error(messageOf(error));
-  process.exitCode = error instanceof InputError ? 2 : 1;
+  process.exitCode = exitCodeFor(error);
 });

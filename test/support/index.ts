@@ -34,7 +34,7 @@
  *
  * Faults
  *   registry.answer(repository, 429)  Scripts the mock registry, and returns the image's name. Also "serve",
- *                                     "wrong-platform", "hang" and "reset". Name repositories after your namespace:
+ *                                     "wrong-platform" and "hang". Name repositories after your namespace:
  *                                     the node keeps an image once it is pulled. (*)
  *   fakeNode({ reports })             A Node with no kubelet: { placement, report(pod, state), markLost(), ... }.
  *   faultProxy()                      A kubeconfig whose traffic can be cut, refused, lost or silenced.

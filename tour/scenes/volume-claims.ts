@@ -1,5 +1,6 @@
-import { CLAIMS, PODS, QUOTAS, VOLUMES } from "../../src/api/resources.ts";
+import { CLAIMS, PODS, VOLUMES } from "../../src/api/resources.ts";
 import { UNDO } from "../../src/claims/undo-record.ts";
+import { limitPods } from "../pod-quota.ts";
 import type { Scene } from "../scene.ts";
 
 const POLICY = `apiVersion: taskwarden.dev/v1alpha1
@@ -39,7 +40,8 @@ export const volumeClaims: Scene = {
   title: "A claim outlasts its pod's absence, and a reclaim is undone",
   // A throwaway cluster may have no storage to give.
   needsSandbox: true,
-  async play({ say, taskwarden, kubectl, until, client, namespace, busyboxImage }) {
+  async play(stage) {
+    const { say, taskwarden, kubectl, until, client, namespace, busyboxImage } = stage;
     const untilLogged = (): Promise<void> =>
       until("db-1 to print its data", async () => (await kubectl(["logs", "db-1"], { hidden: true })).stdout !== "");
 
@@ -51,10 +53,7 @@ export const volumeClaims: Scene = {
     const name = (await client.get(CLAIMS, { namespace, name: "data-db-1" })).spec?.volumeName ?? "";
 
     say("Both pods are lost and cannot come back for now, as when a spot node goes. Meanwhile the set is scaled down.");
-    await kubectl(["create", "quota", "no-room", "--hard=pods=0"], { hidden: true });
-    await until("the quota to be in force", async () =>
-      Boolean((await client.get(QUOTAS, { namespace, name: "no-room" })).status?.used),
-    );
+    await limitPods(stage, "no-room", 0, { hidden: true });
     await kubectl(["delete", "pod", "db-0", "db-1"]);
     await kubectl(["scale", "statefulset", "db", "--replicas=1"]);
     await until("the claim to be reclaimed", async () => {

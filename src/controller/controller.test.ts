@@ -27,6 +27,7 @@ async function runController(setUp: (controller: Controller) => void, now = Date
   const server = await serve({ host: "127.0.0.1", port: 0 }, controller, controller.metrics);
   cleanUp(() => server.close());
   const stop = new AbortController();
+  cleanUp(() => stop.abort());
   const ended = controller.run(stop.signal);
   const get = (path: string) => fetch(`http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`);
   return { controller, get, stop, ended };
@@ -77,8 +78,12 @@ describe("the Event recorder", () => {
     });
     const time = { now: Date.now() };
     const onDropped = vi.fn();
+    // What is left of a flood must not reach a later test's server, which may get the same port.
+    const ended = new AbortController();
+    const client = (await server.connect()).guarded(() => ended.signal.throwIfAborted());
+    cleanUp(() => ended.abort());
     const recorder = new EventRecorder(
-      await server.connect(),
+      client,
       { ...clusterClock({ now: () => Date.now() }), now: () => time.now },
       onDropped,
     );

@@ -71,6 +71,15 @@ it("reads --listen", () => {
 describe("the Event recorder", () => {
   async function recorderAnswering(status: (count: number) => number | "hang") {
     const sent: [string | undefined, Event][] = [];
+    // This runs once the server has closed. It hurries the rest of a flood, whose timers would reach into later tests.
+    cleanUp(async () => {
+      let now = performance.now();
+      const clock = vi.spyOn(performance, "now").mockImplementation(() => {
+        now += MINUTE;
+        return now;
+      });
+      await recorder.flush().finally(() => clock.mockRestore());
+    });
     const server = await localServer(async (request, response, count) => {
       sent.push([request.method, (await json(request)) as Event]);
       const code = status(count);

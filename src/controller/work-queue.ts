@@ -1,5 +1,6 @@
 import { MINUTE } from "../api/time.ts";
 import { backoff } from "../kube/backoff.ts";
+import { Alarms } from "./alarms.ts";
 import type { Clock } from "./clock.ts";
 
 /** Returns when to be called again even if nothing changes. Throwing retries with back-off. */
@@ -18,7 +19,7 @@ export interface WorkQueueOptions {
 export class WorkQueue {
   readonly #ready: Record<Priority, Set<string>> = { normal: new Set(), low: new Set() };
   readonly #running = new Map<string, { since: number; priority: Priority; again?: Priority; dueAt: number }>();
-  readonly #timers = new Map<string, { time: number; cancel(): void }>();
+  readonly #alarms: Alarms;
   readonly #failures = new Map<string, number>();
   #cursors: Partial<Record<Priority, Iterator<string> | undefined>> = {};
   #whenIdle: (() => void)[] = [];
@@ -28,7 +29,9 @@ export class WorkQueue {
   constructor(
     private readonly reconcile: Reconcile,
     private readonly options: WorkQueueOptions,
-  ) {}
+  ) {
+    this.#alarms = new Alarms(options.clock, (key) => this.add(key));
+  }
 
   get depth(): number {
     return this.#ready.normal.size + this.#ready.low.size;
@@ -55,16 +58,13 @@ export class WorkQueue {
   addBy(key: string, time: number): void {
     const running = this.#running.get(key);
     if (running) running.dueAt = Math.min(running.dueAt, time);
-    else if (time < (this.#timers.get(key)?.time ?? Infinity)) {
-      this.#cancelTimer(key);
-      this.#timers.set(key, { time, cancel: this.options.clock.at(time, () => this.add(key)) });
-    }
+    else this.#alarms.setBy(key, time);
   }
 
   /** For a key with nothing left to reconcile. A standby never drains its queues, so they would only grow. */
   forget(key: string): void {
     for (const keys of Object.values(this.#ready)) keys.delete(key);
-    this.#cancelTimer(key);
+    this.#alarms.cancel(key);
     this.#failures.delete(key);
   }
 
@@ -78,11 +78,6 @@ export class WorkQueue {
     this.#paused = true;
     this.#cursors = {};
     return this.#running.size === 0 ? Promise.resolve() : new Promise((resolve) => this.#whenIdle.push(resolve));
-  }
-
-  #cancelTimer(key: string): void {
-    this.#timers.get(key)?.cancel();
-    this.#timers.delete(key);
   }
 
   /** Waits for the rest of a batch of watch events, so that a reconcile sees the newest of them. */
@@ -125,7 +120,7 @@ export class WorkQueue {
   async #run(key: string, priority: Priority): Promise<void> {
     const { clock, onError } = this.options;
     this.#running.set(key, { since: clock.now(), priority, dueAt: Infinity });
-    this.#cancelTimer(key);
+    this.#alarms.cancel(key);
     let wakeAt: number | undefined;
     try {
       wakeAt = await this.reconcile(key);

@@ -105,19 +105,21 @@ export function attemptOfTask(
   seen?: Attempt,
 ): Attempt {
   const { namespace = "", name = "", uid } = task.metadata ?? {};
-  const labels = { ...task.metadata?.labels, ...task.spec?.template?.metadata?.labels };
+  // Node.js 20 gives each `{ ...old, newField }` a hidden class of its own, and a new leader calls this for every task.
+  const labels = Object.assign({}, task.metadata?.labels, task.spec?.template?.metadata?.labels, {
+    [TASK_LABEL]: name,
+  });
   const { podName, podUID, outcome, reason, startedAt, finishedAt } = entry;
-  const base = seen ?? placeOf({ metadata: { namespace, labels: { ...labels, [TASK_LABEL]: name } } });
+  const base = seen ?? placeOf({ metadata: { namespace, labels } });
   const isAsSeen = seen && (!outcome || seen.diagnosis.reason === reason);
   const told = outcome
-    ? { ...entry, outlook: OUTCOME_OUTLOOKS[outcome] }
+    ? { outlook: OUTCOME_OUTLOOKS[outcome], ...entry }
     : { reason: startedAt ? "Running" : "Starting", outlook: "healthy", message: "" };
   const diagnosis = isAsSeen ? seen.diagnosis : storedDiagnosis({ namespace, pod: podName ?? name, finishedAt }, told);
-  return {
-    ...base,
+  return Object.assign({}, base, {
     pod: podName,
     podUID,
-    run: { ...base.run, uid },
+    run: { kind: base.run.kind, name: base.run.name, uid },
     diagnosis,
     // The status knows the error's fingerprint even when the log has not been read here.
     signature:
@@ -133,7 +135,7 @@ export function attemptOfTask(
     },
     isOver: outcome !== undefined,
     postMortem: seen?.postMortem ?? entry.postMortem,
-  };
+  });
 }
 
 /** Equal for the attempts that repeat one another within a namespace. A bare pod is repeated by one of the same name. */

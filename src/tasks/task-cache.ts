@@ -10,12 +10,23 @@ export function taskCache(context: Pick<ControllerContext, "watch">): Informer<W
 }
 
 /**
- * The pod's spec is most of a task. It is read only to make a pod, or to stand in for one in a post-mortem, so a task
- * that has simply succeeded does without it. Write only its status, which the API server takes without the spec.
+ * Most of a task is its pod's spec and its conditions. The spec is read only to make a pod, or to stand in for one in
+ * a post-mortem, and the conditions only to write the next status. A settled task does without both.
  */
 export function trimTask(task: WardenTask): WardenTask {
-  const { phase, attempts = [] } = task.status ?? {};
-  const isSettled = attempts.every(({ outcome, stopping }) => outcome === "Succeeded" && !stopping);
-  if (phase !== "Succeeded" || !isSettled) return task;
-  return { ...task, spec: { ...task.spec, template: { metadata: task.spec.template?.metadata } } };
+  if (!isSettled(task)) return task;
+  const { apiVersion, kind, metadata } = task;
+  const spec = { ...task.spec, template: { metadata: task.spec.template?.metadata } };
+  return { apiVersion, kind, metadata, spec, status: { ...task.status, conditions: undefined } };
+}
+
+/** Its status is final, and all that is left is to clean up. A cancelled task may yet have to adopt a late pod. */
+function isSettled({ metadata, status = {} }: WardenTask): boolean {
+  const { phase, observedGeneration, lock, attempts = [] } = status;
+  return (
+    (phase === "Succeeded" || phase === "Failed") &&
+    observedGeneration === metadata?.generation &&
+    lock?.state !== "Held" &&
+    attempts.every(({ podName, podUID, stopping, unconfirmed }) => podName && podUID && !stopping && !unconfirmed)
+  );
 }

@@ -97,6 +97,7 @@ export class SimulatedController {
       readLockPods: () => this.#request(() => this.#locks.listPods()),
       writeStatus: (status) =>
         this.#request(() => {
+          if (trimTask(task) !== task) throw new Error("broken: no status is made from a trimmed task");
           if (task !== world.task || world.isDeleted) throw new Interrupted("conflict");
           promises.beforeStatus(status);
           world.setTask({ ...task, status: this.#locks.asWritten(status) });

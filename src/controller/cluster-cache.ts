@@ -138,17 +138,10 @@ export function clusterCache(context: Pick<ControllerContext, "watch" | "namespa
 
 /** What a pod ran is kept only once a container has ended, so that a running pod stays small however large its spec. */
 function trimForCache(whole: Pod): Pod {
-  const trimmed = compacted(trimPod(whole));
+  const trimmed = trimPod(whole);
   return whole.status?.containerStatuses?.some(({ state }) => state?.terminated)
     ? keepWhatRan(whole, trimmed)
     : trimmed;
-}
-
-/** An equal copy. V8 leaves spare room in an object that is built field by field, and none in one that it parses. */
-function compacted(pod: Pod): Pod {
-  const parsed: Pod = JSON.parse(JSON.stringify(pod));
-  for (const symbol of Object.getOwnPropertySymbols(pod)) Reflect.set(parsed, symbol, Reflect.get(pod, symbol));
-  return parsed;
 }
 
 export function isReady(node: Node | undefined): boolean {

@@ -26,10 +26,21 @@ export function listOf(read: Reader): Reader {
   };
 }
 
+/**
+ * Makes plain, empty objects. V8 learns how many fields the objects of one constructor get, and sizes them to fit. It
+ * leaves spare room in a `{}` that is filled field by field, and a cache holds millions of these.
+ */
+function plainConstructor(): new () => Record<string, unknown> {
+  function Plain(): void {}
+  Plain.prototype = Object.prototype;
+  return Plain as never;
+}
+
 export function mapOf(read: Reader, keep: (key: string, value: unknown) => boolean = () => true): Reader {
+  const Copy = plainConstructor();
   return (value) => {
     if (!isRecord(value)) return undefined;
-    const copy: Record<string, unknown> = {};
+    const copy = new Copy();
     for (const key of Object.keys(value)) {
       const item = read(value[key]);
       if (item !== undefined && key !== "__proto__" && keep(key, item)) copy[key] = item;
@@ -40,9 +51,10 @@ export function mapOf(read: Reader, keep: (key: string, value: unknown) => boole
 
 export function fields(shape: Record<string, Reader>): Reader {
   const entries = Object.entries(shape);
+  const Copy = plainConstructor();
   return (value) => {
     if (!isRecord(value)) return undefined;
-    const copy: Record<string, unknown> = {};
+    const copy = new Copy();
     for (const [key, read] of entries) {
       const found = value[key];
       const item = found === undefined ? undefined : read(found);

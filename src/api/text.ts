@@ -8,5 +8,10 @@ export function shellQuote(argument: string): string {
   return /^[\w@%+=:,./-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`;
 }
 
+/** For a container's command or variable. The kubelet turns `$$` into `$` and expands `$(NAME)`, which this prevents. */
+export function literal(text: string): string {
+  return text.replace(/\$(?=[$(])/g, () => "$$");
+}
+
 /** Controls other than tab and newline, and the marks that reorder text. */
 export const UNSAFE_CHARACTERS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;

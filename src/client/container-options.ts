@@ -1,7 +1,9 @@
 /** The shorthands of a request that change its main container. */
+
 import { InputError } from "../api/errors.ts";
 import type { Container } from "../api/kubernetes.ts";
 import { parseQuantity } from "../api/quantity.ts";
+import { literal } from "../api/text.ts";
 import type { TaskRequest } from "./types.ts";
 
 type Variable = NonNullable<Container["env"]>[number];
@@ -25,11 +27,6 @@ export function overrideContainer(container: Container, request: TaskRequest): v
   }
   if (envFrom.length > 0) container.envFrom = [...(container.envFrom ?? []), ...envFrom.map(envSourceOf)];
   overrideResources(container, request);
-}
-
-/** The kubelet turns `$$` into `$` and expands `$(NAME)`, which would change a shell script's meaning. */
-export function literal(text: string): string {
-  return text.replace(/\$(?=[$(])/g, () => "$$");
 }
 
 /** Sorted, so that the order of the flags makes no difference to the spec. */

@@ -3,9 +3,9 @@ import { InputError } from "../api/errors.ts";
 import type { Container, KubeObject } from "../api/kubernetes.ts";
 import { defineResource } from "../api/resources.ts";
 import { mainContainerName, type TaskSpec, type WardenTask } from "../api/task.ts";
+import { literal } from "../api/text.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { type Interaction, interactionOf, wrapperCommand } from "../tasks/input-wrapper.ts";
-import { literal } from "./container-options.ts";
 import type { InputOptions, TaskRequest } from "./types.ts";
 
 interface AccessReview extends KubeObject {

@@ -56,6 +56,11 @@ describe("a copy", () => {
     [{ init: "all", container: "restore" }, ["proxy", "fetch"]],
   ])("with %j also runs %j", (options, running) => expect(copy(options).running).toEqual(running));
 
+  it("gets a variable as it was typed, although the kubelet expands dollars", () => {
+    const { env } = copy({ env: { PASSWORD: "pa$$word$(HOME)" } }).pod.spec.containers[0];
+    expect(env).toEqual([{ name: "PASSWORD", value: "pa$$$word$$(HOME)" }]);
+  });
+
   it("is removed once its time is up and it has stopped, and no other pod is", () => {
     const { metadata, spec } = copy().pod;
     const startTime = "2026-01-15T12:00:00Z";

@@ -1,8 +1,10 @@
 /** Turns a failed pod into an idle one. Pure. */
+
 import { InputError } from "../api/errors.ts";
 import type { Container, Pod, Volume } from "../api/kubernetes.ts";
 import { DEBUG_LABEL } from "../api/names.ts";
 import { REDACTED } from "../api/postmortem.ts";
+import { literal } from "../api/text.ts";
 import { SECOND } from "../api/time.ts";
 import { borrowTemplate } from "../tasks/borrow-template.ts";
 import { containersOf, type Original } from "./original.ts";
@@ -113,9 +115,10 @@ function withEnv(container: Container, overrides: Record<string, string>): Conta
   const given = container.env ?? [];
   const added = Object.keys(overrides).filter((name) => !given.some((variable) => variable.name === name));
   const env = [...given, ...added.map((name) => ({ name, value: "" }))]
-    .map((variable) =>
-      Object.hasOwn(overrides, variable.name) ? { name: variable.name, value: overrides[variable.name] } : variable,
-    )
+    .map((variable) => {
+      const { name } = variable;
+      return Object.hasOwn(overrides, name) ? { name, value: literal(overrides[name] ?? "") } : variable;
+    })
     .filter(({ value }) => value !== REDACTED);
   return { ...container, env };
 }

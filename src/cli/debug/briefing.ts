@@ -29,7 +29,9 @@ export function briefing(original: Original, copy: Copy, { env }: Pick<CopyOptio
     claims.length > 0 && `These volume claims are the real ones: ${claims.join(", ")}.`,
   ];
   const own = ownCommandOf(container);
-  const words = [...(own.command ?? []), ...(own.args ?? [])].map(shellQuote).join(" ");
+  // The kubelet made one dollar of each two, and a shell that this is pasted into will not.
+  const asRun = (word: string): string => shellQuote(word.replaceAll("$$", "$"));
+  const words = [...(own.command ?? []), ...(own.args ?? [])].map(asRun).join(" ");
   const entrypoint = `The original command was the image's entrypoint${words ? ", with these arguments:" : "."}`;
   const command = `${own.command ? "The original command was:" : entrypoint}\n${words && `  ${harmless(words)}\n`}`;
   return lines.map((line) => (line ? `${oneLine(line)}\n` : "")).join("") + command;

@@ -15,7 +15,8 @@ const KINDS: Record<string, string> = {
 /** `typed` is a workload's whole name, `KIND/NAME`, a bare name, or the name of one of its runs. */
 export function historiesNamed(all: readonly Known[], typed: string): Known[] {
   const isNamed = (name: string | undefined): boolean => {
-    const [kind = "", ...rest] = name?.split("/") ?? [];
+    if (name === undefined) return false;
+    const [kind = "", ...rest] = name.split("/");
     const [word = "", ...path] = typed.split("/");
     const isKind =
       word.toLowerCase() === kind.toLowerCase() ||

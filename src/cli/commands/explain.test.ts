@@ -41,6 +41,11 @@ describe.each([
   });
 });
 
+it("takes --since forever for no period at all", async () => {
+  const items = ["web", "api"].map((name) => object("Deployment", name, { spec: { replicas: 0 } }));
+  expect((await explain(items, ["--since", "forever"])).stdout).toMatch(/^Nothing is wrong\./);
+});
+
 describe("the time of judgement", () => {
   it("is the newest timestamp, unless --at is given", async () => {
     const items = itemsOf("mount-configmap-race");

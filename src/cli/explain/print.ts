@@ -144,10 +144,10 @@ function spansNamespaces(diagnoses: readonly Pick<Run, "subject">[]): boolean {
   return diagnoses.some(({ subject }) => subject.namespace !== diagnoses[0]?.subject.namespace);
 }
 
-function nothingWrong(runs: readonly Run[], { namespace, selector, since }: Question): string {
+function nothingWrong(runs: readonly Run[], { namespace, selector, since = Infinity }: Question): string {
   const place = namespace === undefined ? "" : ` in namespace ${namespace}`;
   const rest = tallyOfTheRest(runs);
-  if (since !== undefined)
+  if (since < Infinity)
     return sentences(`Nothing is stuck${place}, and nothing has failed in the last ${formatDuration(since)}.`, rest);
   // The only evidence that a running pod's diagnosis carries is its Warnings.
   const warned = runs.find(({ diagnosis }) => diagnosis.reason === "Running" && diagnosis.evidence.length > 0);

@@ -4,6 +4,7 @@ import { TASK_LABEL } from "../api/names.ts";
 import { PODS, TASKS } from "../api/resources.ts";
 import { isTaskFinished, type WardenTask } from "../api/task.ts";
 import { SECOND } from "../api/time.ts";
+import { Alarm } from "../kube/alarm.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { isTransient } from "../kube/errors.ts";
 import { Informer } from "../kube/informer.ts";
@@ -22,8 +23,7 @@ export class Tracker {
   failure: { error: unknown } | undefined;
   readonly #stop = new AbortController();
   readonly #changes = new EventEmitter();
-  #wake: (() => void) | undefined;
-  #isDirty = false;
+  readonly #alarm = new Alarm();
   #lastOutage = 0;
 
   constructor(public task: WardenTask) {}
@@ -39,8 +39,7 @@ export class Tracker {
 
   update(change: Partial<Pick<Tracker, "task" | "pods">> = {}): void {
     Object.assign(this, change);
-    this.#isDirty = true;
-    this.#wake?.();
+    this.#alarm.ring();
     this.#changes.emit("change");
   }
 
@@ -72,13 +71,8 @@ export class Tracker {
   };
 
   /** Resolves once anything has changed since it last did. */
-  async changed(): Promise<void> {
-    if (!this.#isDirty) {
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-      });
-    }
-    this.#isDirty = false;
+  changed(): Promise<void> {
+    return this.#alarm.sleep();
   }
 }
 

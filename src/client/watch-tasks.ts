@@ -3,12 +3,12 @@ import { parseSelector } from "../api/parse-selector.ts";
 import { PODS, TASKS } from "../api/resources.ts";
 import { matchesSelector } from "../api/selector.ts";
 import type { WardenTask } from "../api/task.ts";
+import { Alarm } from "../kube/alarm.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { Informer } from "../kube/informer.ts";
 import { PLAIN_POD_SELECTOR, taskOfPlainPod } from "../tasks/plain-record.ts";
 import { listTasks, oldestFirst, phaseFilter } from "./find.ts";
 import type { ListOptions, TaskChanges } from "./types.ts";
-import { Alarm } from "./wait/alarm.ts";
 
 /** A slow reader is given only the latest state of each task. */
 export async function* changesOfTasks(client: KubeClient, options: ListOptions): AsyncGenerator<TaskChanges> {
@@ -35,7 +35,7 @@ export async function* changesOfTasks(client: KubeClient, options: ListOptions):
     signal?.throwIfAborted();
     for (const informer of [stored, plain]) informer.subscribe(alarm.ring);
     await Promise.all([stored.start(), plain.start()]);
-    for (let told: Map<string, WardenTask> | undefined; ; await alarm.sleep(Infinity)) {
+    for (let told: Map<string, WardenTask> | undefined; ; await alarm.sleep()) {
       signal?.throwIfAborted();
       const all = oldestFirst([...stored.list(), ...plain.list().flatMap(taskOf)]);
       const present = new Set(all.map(identityOf));

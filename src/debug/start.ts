@@ -1,12 +1,11 @@
-import { EventEmitter, once } from "node:events";
 import type { Diagnosis } from "../api/diagnosis.ts";
 import { TaskwardenError } from "../api/errors.ts";
 import { type Event, keyOf, nameOf, type Pod } from "../api/kubernetes.ts";
 import { containerStatusOf } from "../api/pod.ts";
 import { EVENTS, PODS } from "../api/resources.ts";
-import { clusterClock } from "../controller/clock.ts";
 import { readFreshSurroundings } from "../controller/fresh-surroundings.ts";
 import { diagnose, nextChange } from "../diagnosis/diagnose.ts";
+import { Alarm } from "../kube/alarm.ts";
 import { fieldSelector, type KubeClient } from "../kube/client.ts";
 import { Informer } from "../kube/informer.ts";
 import { isFinished } from "../pods/state.ts";
@@ -34,10 +33,9 @@ export async function awaitStart(
   const pods = new Informer(client, PODS, { ...scope, fieldSelector: fieldSelector({ "metadata.name": name }) });
   const about = fieldSelector({ "involvedObject.uid": uid });
   const events = new Informer<Event>(client, EVENTS, { ...scope, fieldSelector: about, optional: true });
-  const changes = new EventEmitter();
-  const wake = (): void => void changes.emit("change");
-  pods.subscribe(wake);
-  events.subscribe(wake);
+  const alarm = new Alarm();
+  pods.subscribe(alarm.ring);
+  events.subscribe(alarm.ring);
   const limits = limitsOf({ pendingTimeout });
   let previous: Diagnosis | undefined;
   try {
@@ -54,15 +52,13 @@ export async function awaitStart(
       const cached = ruleOnWait({ pod, diagnosis, limits }, now);
       const ruling = cached.type === "confirm" ? await ruleAfresh(client, pod, diagnosis, limits) : cached;
       if (ruling.type === "giveUp") return { pod, failure: ruling.diagnosis };
-      // The pod may have changed during the fresh reads, with nobody listening.
-      if (pods.get(keyOf(created)) !== pod) continue;
       if (diagnosis.outlook !== "healthy" && diagnosis.reason !== previous?.reason) onWaiting(diagnosis);
       previous = diagnosis;
-      const cancel = clusterClock(client).at(
-        Math.min(ruling.type === "leave" ? ruling.until : now, nextChange(diagnosis, evidence, now) ?? Infinity),
-        wake,
+      const due = Math.min(
+        ruling.type === "leave" ? ruling.until : now,
+        nextChange(diagnosis, evidence, now) ?? Infinity,
       );
-      await once(changes, "change", { signal }).finally(cancel);
+      await alarm.sleep(due - client.now(), signal);
     }
   } finally {
     pods.stop();

@@ -5,6 +5,7 @@ import { containerStatusOf } from "../api/pod.ts";
 import { PODS } from "../api/resources.ts";
 import { parseDuration, SECOND } from "../api/time.ts";
 import { readInventory } from "../claims/read-inventory.ts";
+import { Alarm } from "../kube/alarm.ts";
 import { type KubeClient, pathOf } from "../kube/client.ts";
 import { hasCode, ignore } from "../kube/errors.ts";
 import type { LiveWorld } from "../queries/live-world.ts";
@@ -55,21 +56,16 @@ export function routesFor(client: KubeClient, world: LiveWorld, page: Page, toke
 
   app.get("/api/status", (context) =>
     streamSSE(context, async (stream) => {
-      let wake = (): void => {};
-      const unsubscribe = world.subscribe(() => wake());
-      const heartbeat = setInterval(() => wake(), HEARTBEAT).unref();
-      stream.onAbort(() => wake());
+      const alarm = new Alarm();
+      const unsubscribe = world.subscribe(alarm.ring);
+      stream.onAbort(alarm.ring);
       try {
         while (!stream.aborted) {
-          const changed = new Promise<void>((resolve) => {
-            wake = resolve;
-          });
           await stream.writeSSE({ data: JSON.stringify(status()) });
-          await changed;
+          await alarm.sleep(HEARTBEAT);
         }
       } finally {
         unsubscribe();
-        clearInterval(heartbeat);
       }
     }),
   );

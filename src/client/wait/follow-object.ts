@@ -5,13 +5,13 @@ import { checkContainer } from "../../api/pod.ts";
 import { CRON_JOBS, PODS } from "../../api/resources.ts";
 import type { RunResult } from "../../api/run.ts";
 import { SECOND } from "../../api/time.ts";
+import { Alarm } from "../../kube/alarm.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import { isTransient } from "../../kube/errors.ts";
 import { jobOf } from "../../pods/lookup.ts";
 import { isFinished } from "../../pods/state.ts";
 import { notice } from "../../queries/log.ts";
 import type { LogOptions } from "../types.ts";
-import { Alarm } from "./alarm.ts";
 import { deletedResult, ownResultOf, reportsNothing } from "./endings.ts";
 import { Judge, type Standing } from "./judge.ts";
 import { LogQueue } from "./log-queue.ts";
@@ -33,24 +33,8 @@ const PATIENCE_FOR_PODS = 10 * SECOND;
 /** How long a log may say nothing once the result is in. Its node may be lost, or its pod may be left running. */
 const PATIENCE_FOR_LOG = 10 * SECOND;
 
-export async function* followObject(
-  client: KubeClient,
-  watch: NamespaceWatch,
-  target: ObjectTarget,
-  options: ObjectOptions,
-): AsyncGenerator<WaitEvent> {
-  const follower = new Follower(client, watch, target, options);
-  options.signal?.addEventListener("abort", follower.alarm.ring);
-  try {
-    yield* follower.events();
-  } finally {
-    options.signal?.removeEventListener("abort", follower.alarm.ring);
-    follower.stop();
-  }
-}
-
-class Follower implements Watcher {
-  readonly alarm = new Alarm();
+export class ObjectFollower implements Watcher {
+  readonly #alarm = new Alarm();
   readonly #subject: Subject;
   readonly #judge: Judge;
   readonly #logs: LogQueue;
@@ -69,7 +53,7 @@ class Follower implements Watcher {
   ) {
     this.#subject = new Subject(target);
     this.#judge = new Judge(client, this.#subject);
-    this.#logs = new LogQueue(client, options.log, this.alarm.ring);
+    this.#logs = new LogQueue(client, options.log, this.#alarm.ring);
   }
 
   onChange(current: KubeObject | undefined, previous: KubeObject | undefined): void {
@@ -79,16 +63,21 @@ class Follower implements Watcher {
 
   onOutage(message: string): void {
     this.#news.push(notice("Disconnected", message));
-    this.alarm.ring();
-  }
-
-  stop(): void {
-    this.watch.leave(this);
-    this.#logs.stop();
+    this.#alarm.ring();
   }
 
   async *events(): AsyncGenerator<WaitEvent> {
+    try {
+      yield* this.#follow();
+    } finally {
+      this.watch.leave(this);
+      this.#logs.stop();
+    }
+  }
+
+  async *#follow(): AsyncGenerator<WaitEvent> {
     const { client, target } = this;
+    const { signal } = this.options;
     await this.watch.join(this);
     this.#subject.begin(this.watch.current(), client.namespace);
     if (!this.#subject.object) {
@@ -98,7 +87,7 @@ class Follower implements Watcher {
     let result: WaitResult | undefined;
     let quietSince = 0;
     for (;;) {
-      this.options.signal?.throwIfAborted();
+      signal?.throwIfAborted();
       if (!result && client.now() >= this.#lookAt) {
         result = await this.#lookPatiently();
         quietSince = client.now();
@@ -112,7 +101,7 @@ class Follower implements Watcher {
       else if (result && client.now() >= quietSince + PATIENCE_FOR_LOG) {
         yield notice("LogGap", "A pod has not been seen to stop, so the log may lack its end.");
         break;
-      } else await this.alarm.sleep((result ? quietSince + PATIENCE_FOR_LOG : this.#lookAt) - client.now());
+      } else await this.#alarm.sleep((result ? quietSince + PATIENCE_FOR_LOG : this.#lookAt) - client.now(), signal);
     }
     yield { type: "finished", ...result };
   }
@@ -120,7 +109,7 @@ class Follower implements Watcher {
   #lookBy(time: number): void {
     if (time >= this.#lookAt) return;
     this.#lookAt = time;
-    this.alarm.ring();
+    this.#alarm.ring();
   }
 
   /** An outage must not end a wait. */

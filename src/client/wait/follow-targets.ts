@@ -9,7 +9,7 @@ import { TaskDeletedError } from "../errors.ts";
 import { logOf } from "../read-log.ts";
 import { followTask } from "../task-client.ts";
 import { deletedResult, resultFor } from "./endings.ts";
-import { followObject, type ObjectOptions } from "./follow-object.ts";
+import { ObjectFollower, type ObjectOptions } from "./follow-object.ts";
 import { NamespaceWatch } from "./namespace-watch.ts";
 import type { Target } from "./targets.ts";
 import type { WaitEvent, WaitResult } from "./types.ts";
@@ -60,7 +60,7 @@ function eventsOf(
 ): AsyncIterable<WaitEvent> {
   if (target.type === "task") return eventsOfTask(client, target.task, options);
   if (target.type === "record") return eventsOfRecord(client, target.run, options);
-  return followObject(client, watch, target, options);
+  return new ObjectFollower(client, watch, target, options).events();
 }
 
 async function* eventsOfTask(client: KubeClient, first: WardenTask, options: ObjectOptions): AsyncGenerator<WaitEvent> {

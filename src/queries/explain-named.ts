@@ -14,7 +14,7 @@ import { runOfObject } from "../runs/run.ts";
 import { storedDiagnosis } from "../runs/stored.ts";
 import { findRemains, notFound, type Question } from "./answer.ts";
 import type { Explained, Explainer } from "./explainer.ts";
-import { type Recorded, trimPostMortem } from "./recorded.ts";
+import { isRecorded, type Recorded, trimPostMortem } from "./recorded.ts";
 import type { Reference } from "./references.ts";
 import { captionOf, type FoundRecord, findRecord } from "./resolve.ts";
 import { belongsTo } from "./runs.ts";
@@ -36,12 +36,26 @@ export async function explainNamed(search: Search, explainer: Explainer): Promis
   return Promise.all(explainer.explain(named.flat(), snapshot, now).map((one) => withRecordedEvidence(search, one)));
 }
 
+/** The same subjects as they stand a while after `earlier`. One that has gone meanwhile is left out. */
+export async function explainNamedAgain(
+  search: Search,
+  explainer: Explainer,
+  earlier: readonly Explained[],
+): Promise<Explained[]> {
+  const live = (await Promise.all(search.question.references.map((one) => findLive(search, one)))).flat();
+  if (live.length === 0) return earlier.filter(({ object }) => isRecorded(object));
+  return explainer.explain(live, search.snapshot, search.now).map((one) => {
+    // The post-mortem of a run that has failed says more than its own object does.
+    const before = earlier.find(({ object }) => object.metadata?.uid === one.object.metadata?.uid);
+    return before?.diagnosis.postMortem && resultOf(one.object) === "Failed" ? before : one;
+  });
+}
+
 /** The object itself; else the pods that it left; else its post-mortem; else what its Events say. */
-async function find({ client, question, snapshot, now, notes }: Search, reference: Reference): Promise<KubeObject[]> {
-  const listed = findObjects(snapshot, reference, question);
-  if (listed.length > 0) return listed;
-  const fetched = await fetchUnlisted(client, reference, snapshot);
-  if (fetched) return [fetched];
+async function find(search: Search, reference: Reference): Promise<KubeObject[]> {
+  const { client, question, snapshot, now, notes } = search;
+  const live = await findLive(search, reference);
+  if (live.length > 0) return live;
   const remains = findRemains(snapshot, reference, question, now);
   if (remains.some((trace) => trace.kind !== TASKS.kind && podsOf(trace, snapshot).length > 0)) return remains;
 
@@ -63,18 +77,17 @@ async function find({ client, question, snapshot, now, notes }: Search, referenc
   return remains;
 }
 
-/** For someone who may get an object but not list its kind. */
-async function fetchUnlisted(
-  client: KubeClient,
-  { resource, name }: Reference,
-  snapshot: Snapshot,
-): Promise<KubeObject | undefined> {
+async function findLive({ client, question, snapshot }: Search, reference: Reference): Promise<KubeObject[]> {
+  const listed = findObjects(snapshot, reference, question);
+  if (listed.length > 0) return listed;
+  // Someone may get an object and yet not list its kind.
+  const { resource, name } = reference;
   const resources: Resource[] = resource ? [resource] : [TASKS, PODS, JOBS];
   for (const candidate of resources.filter((one) => one !== POST_MORTEMS && !snapshot.listed.has(one.kind))) {
     const object = await client.get(candidate, { namespace: client.namespace, name }).catch(ignore(403, 404));
-    if (object) return trimObject(object);
+    if (object) return [trimObject(object)];
   }
-  return undefined;
+  return [];
 }
 
 function asSubject({ record, line }: FoundRecord): Recorded {

@@ -7,6 +7,7 @@ import {
   apply,
   busyboxImage,
   client,
+  consistently,
   eventually,
   fakeNode,
   freshNamespace,
@@ -186,6 +187,22 @@ it.concurrent("follows changes until it is interrupted", async ({ expect }) => {
   expect(everything.stdout.match(/example.com\/queue/g)).toHaveLength(1);
 });
 
+it.concurrent("follows a Job that its user may get but not list", async ({ expect }) => {
+  const namespace = await freshNamespace();
+  await apply(object("batch/v1", "Job", "load", { template: { spec: spec(GATED) } }), { namespace });
+  const rules = [
+    { apiGroups: [""], resources: ["pods"], verbs: ["list", "watch"] },
+    { apiGroups: ["batch"], resources: ["jobs"], verbs: ["get"] },
+  ];
+  const limited = ["--kubeconfig", await serviceAccountKubeconfig({ namespace, rules })];
+  const watching = spawnTaskwarden(["explain", "job/load", "-n", namespace, "-w", ...limited]);
+  await eventually(() => watching.stdout.includes("SchedulingGated"));
+  const [{ metadata }] = await client.list(PODS, { namespace });
+  await client.patch(PODS, { namespace, name: metadata.name }, { spec: { schedulingGates: null } });
+  await eventually(() => /Succeeded|is gone/.test(watching.stdout));
+  expect(watching.stdout).not.toContain("is gone");
+});
+
 it.concurrent("falls back to the post-mortem once the pod, and then the task, is gone", async ({ expect }) => {
   const namespace = await freshNamespace();
   await apply(object(TASKS.apiVersion, TASKS.kind, "load", { template: { spec: spec() } }), { namespace });
@@ -210,7 +227,12 @@ it.concurrent("falls back to the post-mortem once the pod, and then the task, is
   });
   const recorded = { ...verdict, postMortem: "load-1-abc", evidence: [{ text: "KeyError" }] };
   expect(await explain(namespace, "load")).toMatchObject([{ ...recorded, subject: { kind: "WardenTask" } }]);
+  // What the record told must not be taken back as if it were a change.
+  const watching = spawnTaskwarden(["explain", "load", "-n", namespace, "-w", "-o", "json"]);
+  await eventually(() => watching.stdout.includes("KeyError"));
+  await consistently(() => expect(watching.stdout.match(/"items"/g)).toHaveLength(1), 1000);
   await kubectl(["delete", "wardentask", "load", "-n", namespace]);
+  await eventually(() => watching.stdout.includes('"gone"'));
   expect(await explain(namespace, "load", "pod/load-1", "pm/load-1-abc")).toMatchObject(
     Array(3).fill({ ...recorded, subject }),
   );

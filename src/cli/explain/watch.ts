@@ -1,99 +1,48 @@
 /** `explain -w`: the answer, and then each change to it, until interrupted. */
 import type { Diagnosis, Subject } from "../../api/diagnosis.ts";
-import { formatTime, HOUR } from "../../api/time.ts";
+import { formatTime } from "../../api/time.ts";
 import type { KubeClient } from "../../kube/client.ts";
-import { hasCode } from "../../kube/errors.ts";
-import { type Answer, overview, type Question } from "../../queries/answer.ts";
+import type { Question } from "../../queries/answer.ts";
 import { type Changes, changesBetween } from "../../queries/changes.ts";
-import { Explainer } from "../../queries/explainer.ts";
-import { scopeOf } from "../../queries/from-cluster.ts";
-import { LiveSnapshot } from "../../queries/live-snapshot.ts";
-import type { PastRunsReader } from "../../queries/past-runs.ts";
 import { objectsAskedFor } from "../../queries/problems.ts";
-import { isRecorded } from "../../queries/recorded.ts";
-import type { Snapshot } from "../../queries/snapshot.ts";
-import { findObjects } from "../../queries/subjects.ts";
+import { watchCluster } from "../../queries/watch-cluster.ts";
 import { describeError } from "../describe-error.ts";
 import { formatBrief, paragraph, styleFor, subjectName } from "../diagnosis-text.ts";
 import type { Io } from "../io.ts";
 import { formatTable, printData } from "../output.ts";
 import { type ExplainFlags, listingAt, printAnswer, problemsShown } from "./print.ts";
 
-/** A pod and its Events change together, and should be judged together. */
-const SETTLE = 250;
-
-export interface Answers {
-  first(snapshot: Snapshot, explainer: Explainer): Promise<Answer>;
-  /** Adds the errors that logs name. */
-  withErrors(answer: Answer): Promise<Answer>;
-  pastRuns: PastRunsReader;
-}
-
-export async function watchCluster(
+export async function printUntilInterrupted(
   client: KubeClient,
   question: Question,
-  flags: ExplainFlags,
+  flags: ExplainFlags & { readsLogs: boolean },
   io: Io,
-  answers: Answers,
 ): Promise<void> {
-  const alarm = new Alarm();
-  let pause = SETTLE;
-  let complaint: string | undefined;
-  const live = new LiveSnapshot(client, scopeOf(question.namespace, question.references), {
-    onChange: () => alarm.ringWithin(pause),
-    onError(error) {
-      if (hasCode(error, 403, 404) || complaint !== undefined) return;
-      complaint = describeError(error);
-      io.stderr.write(`taskwarden: changes may be late, and the watch keeps trying: ${complaint}\n`);
-    },
-  });
-  await live.start();
-  let isOver = false;
-  const stop = (): void => {
-    isOver = true;
-    alarm.ringWithin(0);
+  const interrupted = new AbortController();
+  const stop = (): void => interrupted.abort();
+  const onOutage = (error: unknown): void => {
+    io.stderr.write(`taskwarden: changes may be late, and the watch keeps trying: ${describeError(error)}\n`);
   };
+  const answers = watchCluster(client, question, { readsLogs: flags.readsLogs, signal: interrupted.signal, onOutage });
+  // For people, an overview tells only of trouble and of its end.
+  const isSelective = question.references.length === 0 && flags.output !== "json" && flags.output !== "yaml";
+  let shown: Diagnosis[] | undefined;
   try {
-    const explainer = new Explainer();
-    const first = await answers.first(live.current(), explainer);
-    process.once("SIGINT", stop).once("SIGTERM", stop);
-    await printAnswer(io, first, question, flags);
-
-    const { references } = question;
-    // For people, an overview tells only of trouble and of its end.
-    const isSelective = references.length === 0 && flags.output !== "json" && flags.output !== "yaml";
-    const toShow = (answer: Answer): Diagnosis[] =>
-      isSelective
+    for await (const answer of answers) {
+      const wanted = isSelective
         ? problemsShown(answer, question, flags)
         : objectsAskedFor(answer, question).map(({ diagnosis }) => diagnosis);
-    let { diagnosed, snapshot, now } = first;
-    let shown = toShow(first);
-    for (;;) {
-      alarm.ringWithin(Math.max(pause, explainer.nextChange(diagnosed, snapshot, now) - client.now()));
-      await alarm.wait();
-      if (isOver) return;
-      if (!live.error) complaint = undefined;
-      snapshot = await answers.pastRuns.addTo(live.current(), client.now());
-      now = client.now();
-      const named = references.flatMap((reference) => findObjects(snapshot, reference, question));
-      const records = named.length > 0 ? [] : diagnosed.map(({ object }) => object).filter(isRecorded);
-      diagnosed =
-        references.length > 0
-          ? explainer.explain([...named, ...records], snapshot, now)
-          : overview(snapshot, question, now, explainer);
-      const judgedAt = client.now();
-      ({ diagnosed } = await answers.withErrors({ ...first, diagnosed, snapshot, now }));
-      const all = diagnosed.map(({ diagnosis }) => diagnosis);
-      const wanted = toShow({ ...first, diagnosed, snapshot, now });
-      await printChanges(io, changesBetween(shown, wanted, all), now, question, flags);
+      if (shown) {
+        const all = answer.diagnosed.map(({ diagnosis }) => diagnosis);
+        await printChanges(io, changesBetween(shown, wanted, all), answer.now, question, flags);
+      } else {
+        process.once("SIGINT", stop).once("SIGTERM", stop);
+        await printAnswer(io, answer, question, flags);
+      }
       shown = wanted;
-      // On a large, busy cluster, spend at most a fifth of the time judging it.
-      pause = Math.max(SETTLE, 4 * (judgedAt - now));
     }
   } finally {
     process.off("SIGINT", stop).off("SIGTERM", stop);
-    live.stop();
-    alarm.clear();
   }
 }
 
@@ -121,38 +70,5 @@ async function printChanges(
   } else {
     for (const item of items) io.stdout.write(`\n${formatBrief(title(item.subject), item, style)}`);
     for (const subject of gone) io.stdout.write(`\n${paragraph(`${title(subject)} is gone.`, style)}`);
-  }
-}
-
-/** One timer, set to the soonest time that anyone has asked for. */
-class Alarm {
-  #due = Infinity;
-  #timer: NodeJS.Timeout | undefined;
-  #hasRung = false;
-  #wake: (() => void) | undefined;
-
-  ringWithin(delay: number): void {
-    const bounded = Math.min(delay, HOUR);
-    if (performance.now() + bounded >= this.#due) return;
-    this.clear();
-    this.#due = performance.now() + bounded;
-    this.#timer = setTimeout(() => {
-      this.#hasRung = true;
-      this.#wake?.();
-    }, bounded);
-  }
-
-  async wait(): Promise<void> {
-    if (!this.#hasRung) {
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-      });
-    }
-    this.#hasRung = false;
-    this.#due = Infinity;
-  }
-
-  clear(): void {
-    clearTimeout(this.#timer);
   }
 }

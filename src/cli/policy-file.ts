@@ -6,6 +6,7 @@ import { clusterPolicySpecSchema } from "../api/schemas/policy.ts";
 import { withoutNulls } from "../client/build-task.ts";
 import { parse } from "../client/validate.ts";
 import { readDocuments } from "../files/read-documents.ts";
+import { nameOfSource } from "../files/read-objects.ts";
 import { policyProblem } from "../policies/validity.ts";
 import { kindOf, naming, objectsIn } from "./documents.ts";
 import type { Io } from "./io.ts";
@@ -22,7 +23,7 @@ const envelope = z.strictObject({
 
 /** The policies in a file, a folder or `-`, checked as the API server and the controller would check them. */
 export async function readPolicyFile(path: string, defaultNamespace: string, io: Io): Promise<Policy[]> {
-  const source = path === "-" ? "standard input" : path;
+  const source = nameOfSource(path);
   const documents = await readDocuments(path, { io, advice: `give a ${KINDS.join(" or a ")}` });
   const policies = naming(source, () =>
     documents

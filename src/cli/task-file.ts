@@ -9,6 +9,7 @@ import { borrowLabels } from "../client/labels.ts";
 import type { TaskRequest } from "../client/types.ts";
 import { checkSpec, parse, refuseUnknownFields } from "../client/validate.ts";
 import { readDocuments } from "../files/read-documents.ts";
+import { nameOfSource } from "../files/read-objects.ts";
 import { kindOf, naming, objectsIn } from "./documents.ts";
 import type { Io } from "./io.ts";
 import { type Conversion, jobSpecSchema, specOfJob, specOfPod } from "./run/manifests.ts";
@@ -69,7 +70,7 @@ const KINDS = "one WardenTask, Job or Pod";
 
 /** The one WardenTask, Job or pod in a file, or on standard input for `-`. */
 export async function readTaskFile(path: string, io: Io): Promise<TaskInFile> {
-  const source = path === "-" ? "standard input" : path;
+  const source = nameOfSource(path);
   const documents = await readDocuments(path, { io, advice: `give ${KINDS}, and nothing else` });
   const objects = naming(source, () => documents.flatMap(objectsIn));
   const [object] = objects;

@@ -4,14 +4,14 @@ import { statSync } from "node:fs";
 import { type Bytes, decode } from "./decode.ts";
 import { FileFault, LIMITS, tooLarge } from "./limits.ts";
 import { parseEveryDocument } from "./parse-yaml.ts";
-import { asInputError, bytesOf, filesUnder, type ReadOptions } from "./read-objects.ts";
+import { asInputError, bytesOf, filesUnder, nameOfSource, type ReadOptions } from "./read-objects.ts";
 
 /** Every YAML or JSON document in a file, a folder or `-`. Any text that is not part of one is an error. */
 export async function readDocuments(
   path: string,
   options: Pick<ReadOptions, "io" | "advice"> & { flag?: string },
 ): Promise<unknown[]> {
-  let current = path === "-" ? "standard input" : path;
+  let current = nameOfSource(path);
   try {
     if (path === "-") {
       if (options.io.stdin.isTTY) throw new FileFault("is a terminal, with nothing piped in");

@@ -71,7 +71,7 @@ export async function forEachObject(
   }
 
   for (const path of new Set(paths)) {
-    let current = path === "-" ? "standard input" : path;
+    let current = nameOfSource(path);
     try {
       let complaint: string | undefined;
       if (path === "-") {
@@ -90,6 +90,10 @@ export async function forEachObject(
     }
   }
   return paste;
+}
+
+export function nameOfSource(path: string): string {
+  return path === "-" ? "standard input" : path;
 }
 
 /** Words a fault in a file, or a failure to read it, for the user. Any other error is returned as it is. */

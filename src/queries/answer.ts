@@ -6,7 +6,7 @@ import { type Explained, Explainer, isNews } from "./explainer.ts";
 import { describeReference, namesKind, type Reference } from "./references.ts";
 import type { World } from "./runs.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { allSubjects, type Filter, findObjects, findSavedRecord, findTraces, lookalikes } from "./subjects.ts";
+import { allSubjects, type Filter, findSavedRecord, findTraces, lookalikes } from "./subjects.ts";
 
 export interface Question extends Filter {
   /** None asks about everything. */
@@ -41,14 +41,6 @@ export function findRemains(snapshot: Snapshot, reference: Reference, filter: Fi
     .explain(findTraces(snapshot, reference, filter), snapshot, now)
     .filter((explained) => isNews(explained) || podsOf(explained.object, snapshot).length > 0)
     .map(({ object }) => object);
-}
-
-/** The subjects that a name means in saved files. */
-export function findSaved(snapshot: Snapshot, reference: Reference, filter: Filter, now: number): KubeObject[] {
-  const objects = findObjects(snapshot, reference, filter);
-  const found = objects.length > 0 ? objects : findRemains(snapshot, reference, filter, now);
-  if (found.length === 0) throw notFound(snapshot, reference, filter, "the input");
-  return found;
 }
 
 export function notFound(snapshot: Snapshot, reference: Reference, filter: Filter, place: string): InputError {

@@ -1,16 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { InputError } from "../../api/errors.ts";
 import { parseSelector } from "../../api/parse-selector.ts";
-import { formatTime } from "../../api/time.ts";
-import { type Answer, findSaved, overview, type Question } from "../../queries/answer.ts";
-import { Explainer } from "../../queries/explainer.ts";
-import { HOW_TO_SAVE, snapshotOfFiles } from "../../queries/from-files.ts";
-import { describePaste } from "../../queries/pasted-limits.ts";
+import { askFiles } from "../../queries/ask-files.ts";
 import { parseReferences } from "../../queries/references.ts";
-import { allSubjects } from "../../queries/subjects.ts";
 import { type ExplainFlags, printAnswer } from "../explain/print.ts";
 import type { Io } from "../io.ts";
-import { durationFlag, onByDefaultOption, withListingFlags } from "../options.ts";
+import { durationFlag, listFlag, onByDefaultOption, withListingFlags } from "../options.ts";
 
 const EXAMPLES = `
 Examples:
@@ -24,7 +19,7 @@ export function define(command: Command, io: Io): void {
   command
     .description("Say why pods are stuck or dead; read-only, with nothing installed")
     .argument("[subject...]", "KIND/NAME, or the NAME of a task or pod (default: all that is wrong)")
-    .option("-f, --filename <path>", "read a file, a folder or - for stdin; may be repeated", collect)
+    .option("-f, --filename <path>", "read a file, a folder or - for stdin; may be repeated", listFlag)
     .option("--at <time>", "judge at this time (default: now, or a file's newest timestamp)", timeFlag)
     .option("--since <duration>", "leave out what ended longer ago than this, such as 12h", durationFlag)
     .addOption(new Option("--exit-code", "exit 1 if anything is wrong").conflicts("watch"))
@@ -61,53 +56,10 @@ export function define(command: Command, io: Io): void {
     }
     const namespace = flags.allNamespaces ? undefined : flags.namespace;
     const question = { references, selector, namespace, since };
-    return printAnswer(io, await answerFromFiles(flags.filename, question, flags, io), question, flags);
+    const answer = await askFiles(flags.filename, question, io, { at: flags.at, readsLogs: flags.logs !== "false" });
+    // These notes are for people who read the text.
+    return printAnswer(io, flags.output ? { ...answer, notes: [] } : answer, question, flags);
   });
-}
-
-async function answerFromFiles(paths: string[], question: Question, flags: ExplainFlags, io: Io): Promise<Answer> {
-  const started = flags.at ?? io.now();
-  const { snapshot, newestTime, isPasted, withErrors } = await snapshotOfFiles(paths, io, {
-    now: started,
-    readsLogs: flags.logs !== "false",
-  });
-  const now = flags.at ?? newestTime ?? started;
-  const place = paths.map((path) => (path === "-" ? "standard input" : path)).join(", ");
-  if (isPasted && allSubjects(snapshot).length === 0) {
-    throw new InputError(
-      `${place} is text from \`kubectl describe\` or a table, but shows no pod or workload; ${HOW_TO_SAVE}`,
-    );
-  }
-  const named = question.references.flatMap((reference) => findSaved(snapshot, reference, question, now));
-  const diagnosed =
-    named.length > 0 ? new Explainer().explain(named, snapshot, now) : overview(snapshot, question, now);
-  if (diagnosed.length === 0 && snapshot.listed.size > 0 && !snapshot.events && allSubjects(snapshot).length === 0) {
-    const kinds = [...snapshot.listed].slice(0, 5).join(", ");
-    throw new InputError(`${place} holds no pod, workload or Event, only ${kinds}; ${HOW_TO_SAVE}`);
-  }
-
-  if (snapshot.shown?.size) {
-    const notes = flags.output ? [] : [describePaste(flags.at ?? newestTime)];
-    return { diagnosed: withErrors(diagnosed), snapshot, records: [], now, notes };
-  }
-
-  const notes: string[] = [];
-  const judged = diagnosed.filter(({ diagnosis }) => diagnosis.postMortem === undefined);
-  if (flags.at === undefined && newestTime !== undefined && judged.length > 0 && !flags.output) {
-    notes.push(`Judged at ${formatTime(now)}, the newest time in the input.`);
-  }
-  if (
-    !snapshot.events &&
-    judged.some(({ diagnosis }) => diagnosis.reason !== "Running" && diagnosis.reason !== "Succeeded") &&
-    !flags.output
-  ) {
-    notes.push("It holds no Events, which may say more: kubectl get pods,events -o json");
-  }
-  return { diagnosed: withErrors(diagnosed), snapshot, records: [], now, notes };
-}
-
-function collect(path: string, earlier: string[] = []): string[] {
-  return [...earlier, path];
 }
 
 function timeFlag(text: string): number {

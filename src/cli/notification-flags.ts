@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { messageOf } from "../api/errors.ts";
 import { parseLabelKeys } from "../notifications/labels.ts";
 import { OCCASIONS, type Occasion } from "../notifications/notification.ts";
 import type { NotificationSettings } from "../notifications/start.ts";
 import { URL_VARIABLE } from "../notifications/webhook.ts";
-import { countFlag, durationFlag } from "./options.ts";
+import { countFlag, durationOption, flagParser } from "./options.ts";
 
 interface Flags {
   notifyFormat: NotificationSettings["format"];
@@ -28,13 +27,13 @@ export function withNotificationFlags(command: Command): Command {
         .argParser(occasionsFlag)
         .default(["failure"], "failure"),
     )
-    .option("--notify-labels <keys>", "the labels that alerts and messages carry, such as team,app", labelKeysFlag)
-    .option("--notify-log-lines <count>", "how much of the end of the redacted log to send", countFlag, 0)
-    .addOption(
-      new Option("--notify-window <duration>", "send the repeats within this time as one message")
-        .argParser(durationFlag)
-        .default(durationFlag("5m"), "5m"),
+    .option(
+      "--notify-labels <keys>",
+      "the labels that alerts and messages carry, such as team,app",
+      flagParser(parseLabelKeys),
     )
+    .option("--notify-log-lines <count>", "how much of the end of the redacted log to send", countFlag, 0)
+    .addOption(durationOption("--notify-window <duration>", "send the repeats within this time as one message", "5m"))
     .option("--notify-cluster-name <name>", "what messages call this cluster");
 }
 
@@ -59,12 +58,4 @@ function occasionsFlag(text: string): Occasion[] {
     if (!occasion) throw new InvalidArgumentError(`"${word}" is not one of ${OCCASIONS.join(", ")}`);
     return occasion;
   });
-}
-
-function labelKeysFlag(text: string): string[] {
-  try {
-    return parseLabelKeys(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
 }

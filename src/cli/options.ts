@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { messageOf } from "../api/errors.ts";
 import { NAMESPACE_NAME } from "../api/kubernetes.ts";
-import { parseDuration } from "../api/time.ts";
+import { parseDuration, SECOND } from "../api/time.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { harmless } from "./terminal.ts";
 
@@ -10,6 +10,8 @@ export interface ClusterFlags {
   context?: string;
   namespace?: string;
 }
+
+export type Pairs = Record<string, string>;
 
 type Format = "json" | "yaml" | "wide" | "name";
 
@@ -53,13 +55,29 @@ export function selectionOf(
   return { namespace: flags.allNamespaces ? undefined : client.namespace, labelSelector: flags.selector };
 }
 
+/** Makes a flag's parser of any other, so that its complaint names the flag. */
+export function flagParser<T>(parse: (text: string) => T): (text: string) => T {
+  return (text) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  };
+}
+
 /** Parses a flag's value into milliseconds. */
-export function durationFlag(text: string): number {
-  try {
-    return parseDuration(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
+export const durationFlag = flagParser(parseDuration);
+
+/** A duration that has a default. With `longest`, it must lie between a second and that. */
+export function durationOption(flags: string, description: string, fallback: string, longest?: string): Option {
+  return new Option(flags, description).default(parseDuration(fallback), fallback).argParser((text) => {
+    const duration = durationFlag(text);
+    if (longest && (duration < SECOND || duration > parseDuration(longest))) {
+      throw new InvalidArgumentError(`write a duration from 1s to ${longest}`);
+    }
+    return duration;
+  });
 }
 
 /** Parses a flag's value as a whole number, zero or more. */
@@ -71,6 +89,16 @@ export function countFlag(text: string): number {
 /** Collects the values of a flag that may be repeated. */
 export function listFlag(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
+}
+
+/** Collects `NAME=VALUE` from a flag that may be repeated. A name alone takes its value from `inherited`. */
+export function pairsFlag(inherited: NodeJS.ProcessEnv = {}): (text: string, earlier?: Pairs) => Pairs {
+  return (text, earlier) => {
+    const [, key, value = Object.hasOwn(inherited, text) ? inherited[text] : undefined] =
+      /^([^=]+)(?:=(.*))?$/s.exec(text) ?? [];
+    if (key === undefined || value === undefined) throw new InvalidArgumentError("write NAME=VALUE");
+    return { ...earlier, [key]: value };
+  };
 }
 
 /** Parses `a,b` as the names of namespaces. */

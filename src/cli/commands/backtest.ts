@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { InputError } from "../../api/errors.ts";
 import { formatDuration, HOUR } from "../../api/time.ts";
 import { count, inWords } from "../../api/wording.ts";
@@ -6,7 +6,7 @@ import { type Backtest, type BacktestItem, backtest } from "../../queries/backte
 import { readBacktestFacts } from "../../queries/backtest-facts.ts";
 import { paragraph, styleFor, type TextStyle } from "../diagnosis-text.ts";
 import type { Io } from "../io.ts";
-import { type ClusterFlags, connectFor, durationFlag, outputOption } from "../options.ts";
+import { type ClusterFlags, connectFor, durationOption, outputOption } from "../options.ts";
 import { type Column, formatTable, printData } from "../output.ts";
 import { readPolicyFile } from "../policy-file.ts";
 import { oneLine } from "../terminal.ts";
@@ -26,11 +26,7 @@ export function define(command: Command, io: Io): void {
   command
     .description("Replay recorded waits, to see which pods a policy would have failed under Enforce")
     .option("-f, --filename <path>", "a draft policy, or - for stdin (default: the policies in force)")
-    .addOption(
-      new Option("--since <duration>", "how far back to look")
-        .argParser(durationFlag)
-        .default(durationFlag("7d"), "7d"),
-    )
+    .addOption(durationOption("--since <duration>", "how far back to look", "7d"))
     .option("-A, --all-namespaces", "look in every namespace")
     .addOption(outputOption(["json", "yaml"]))
     .action(async () => {

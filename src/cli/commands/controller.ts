@@ -1,9 +1,8 @@
 import type { AddressInfo } from "node:net";
 import { setFlagsFromString } from "node:v8";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { pino } from "pino";
 import { LEASES, TASKS } from "../../api/resources.ts";
-import { SECOND } from "../../api/time.ts";
 import { VERSION } from "../../api/version.ts";
 import { Controller, type ControllerOptions } from "../../controller/controller.ts";
 import { parseAddress, serve } from "../../controller/server.ts";
@@ -11,7 +10,7 @@ import { pathOf } from "../../kube/client.ts";
 import { ignore } from "../../kube/errors.ts";
 import { startFeatures, withFeatureFlags } from "../features.ts";
 import type { Io } from "../io.ts";
-import { connectFor, durationFlag, namespacesFlag, onByDefaultOption } from "../options.ts";
+import { connectFor, durationOption, namespacesFlag, onByDefaultOption } from "../options.ts";
 import { harmless } from "../terminal.ts";
 
 interface Flags {
@@ -31,8 +30,15 @@ export function define(command: Command, io: Io): void {
     .option("--namespaces <a,b>", "look after only these namespaces (default: all)", namespacesFlag)
     .addOption(onByDefaultOption("--leader-elect [boolean]", "work only while holding a Lease, in the namespace of -n"))
     .option("--lease-name <name>", "give each controller that has its own --namespaces its own", "taskwarden")
-    .addOption(period("--lease-duration <duration>", "how long a dead leader is waited for", "15s"))
-    .addOption(period("--watch-silence <duration>", "how long a watch may say nothing before it is reopened", "90s"))
+    .addOption(durationOption("--lease-duration <duration>", "how long a dead leader is waited for", "15s", "1h"))
+    .addOption(
+      durationOption(
+        "--watch-silence <duration>",
+        "how long a watch may say nothing before it is reopened",
+        "90s",
+        "1h",
+      ),
+    )
     .addOption(
       new Option("--log-level <level>", "the least to log").choices(["debug", "info", "warn", "error"]).default("info"),
     );
@@ -83,12 +89,4 @@ async function checkAccess({ client, namespaces, election }: ControllerOptions):
   const path = pathOf(TASKS, { namespace: namespaces?.[0] });
   await client.transport.json({ path, query: { limit: 1 } }).catch(ignore(429, 500, 503, 504));
   if (election) await client.get(LEASES, election.lease).catch(ignore(404, 429, 500, 503, 504));
-}
-
-function period(flags: string, description: string, fallback: string): Option {
-  return new Option(flags, description).default(durationFlag(fallback), fallback).argParser((text) => {
-    const duration = durationFlag(text);
-    if (duration < SECOND || duration > 3600 * SECOND) throw new InvalidArgumentError("write a duration from 1s to 1h");
-    return duration;
-  });
 }

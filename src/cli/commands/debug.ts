@@ -1,10 +1,10 @@
 import { constants } from "node:os";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { InputError } from "../../api/errors.ts";
 import { nameOf, type Pod } from "../../api/kubernetes.ts";
 import { containerStatusOf } from "../../api/pod.ts";
 import { PODS } from "../../api/resources.ts";
-import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../api/time.ts";
+import { formatDuration, SECOND } from "../../api/time.ts";
 import { type Copy, type CopyOptions, copyOf } from "../../debug/copy.ts";
 import { removeExpiredCopies } from "../../debug/expiry.ts";
 import { findOriginal, type Original } from "../../debug/original.ts";
@@ -17,20 +17,21 @@ import { briefing, noShellAdvice } from "../debug/briefing.ts";
 import { describeError } from "../describe-error.ts";
 import { formatBrief, styleFor } from "../diagnosis-text.ts";
 import { INTERRUPTS, type Io } from "../io.ts";
-import { connectFor, durationFlag, listFlag } from "../options.ts";
+import { connectFor, durationOption, listFlag, type Pairs, pairsFlag } from "../options.ts";
 import { printData } from "../output.ts";
 import { oneLine } from "../terminal.ts";
 
 interface Flags extends Omit<CopyOptions, "env" | "labels" | "with"> {
-  env?: Record<string, string>;
-  label?: Record<string, string>;
+  env?: Pairs;
+  label?: Pairs;
   with?: string[];
   pendingTimeout: number;
   keep?: boolean;
   dryRun?: boolean;
 }
 
-interface Job {
+/** One call of `debug`. */
+interface Visit {
   client: KubeClient;
   io: Io;
   original: Original;
@@ -48,11 +49,11 @@ export function define(command: Command, io: Io): void {
     .argument("<name>", "a pod, task, Job, other owner or post-mortem, as NAME, KIND/NAME or KIND NAME")
     .argument("[command...]", "after --: run this instead of a shell, and exit with its code")
     .option("-c, --container <name>", "the container to copy (default: the one that failed)")
-    .option("-e, --env <name=value>", "set a variable, such as one that was redacted; repeatable", pairFlag)
+    .option("-e, --env <name=value>", "set a variable, such as one that was redacted; repeatable", pairsFlag())
     .option(
       "--label <name=value>",
       "give the copy a label, such as one that a NetworkPolicy needs; repeatable",
-      pairFlag,
+      pairsFlag(),
     )
     .option("--image <image>", "use this image instead")
     .option("--shell <path>", "the shell to use; bash is preferred to the default", "sh")
@@ -63,8 +64,8 @@ export function define(command: Command, io: Io): void {
         .default("auto"),
     )
     .option("--with <container>", "also run this container as it was; repeatable", listFlag)
-    .addOption(lifetime("--ttl <duration>", "how long the copy lives at most", HOUR))
-    .addOption(lifetime("--pending-timeout <duration>", "how long to wait for it to start", 5 * MINUTE))
+    .addOption(durationOption("--ttl <duration>", "how long the copy lives at most", "1h", "7d"))
+    .addOption(durationOption("--pending-timeout <duration>", "how long to wait for it to start", "5m", "7d"))
     .option("--keep", "leave the copy until --ttl is up, where it is otherwise deleted on exit")
     .option("--dry-run", "print the copy, and create nothing")
     .action(async (name: string, rest: string[], flags: Flags) => {
@@ -89,8 +90,8 @@ function splitSubject(command: Command, first: string, rest: string[]): { refere
   return { reference: parseOneReference(subject), words: rest.slice(subject.length - 1) };
 }
 
-async function debug(job: Job): Promise<void> {
-  const { client, io, copy, options } = job;
+async function debug(visit: Visit): Promise<void> {
+  const { client, io, copy, options } = visit;
   const interrupted = new AbortController();
   const onSignal = (signal: (typeof INTERRUPTS)[number]): void => interrupted.abort(128 + constants.signals[signal]);
   for (const signal of INTERRUPTS) process.once(signal, onSignal);
@@ -98,18 +99,18 @@ async function debug(job: Job): Promise<void> {
   try {
     pod = await client.create(PODS, copy.pod);
     io.stderr.write(`Starting pod ${pod.metadata?.name}, which expires in ${formatDuration(options.ttl)}.\n`);
-    io.setExitCode(await enter(job, pod, interrupted.signal));
+    io.setExitCode(await enter(visit, pod, interrupted.signal));
   } catch (error) {
     if (!interrupted.signal.aborted) throw error;
     io.setExitCode(interrupted.signal.reason);
   } finally {
-    if (pod) await leave(job, pod);
+    if (pod) await leave(visit, pod);
     for (const signal of INTERRUPTS) process.off(signal, onSignal);
   }
 }
 
-async function enter(job: Job, created: Pod, signal: AbortSignal): Promise<number> {
-  const { client, io, original, copy, options, words } = job;
+async function enter(visit: Visit, created: Pod, signal: AbortSignal): Promise<number> {
+  const { client, io, original, copy, options, words } = visit;
   const container = copy.container.name;
   const style = styleFor(io.stderr, io.env);
   const { pod, failure } = await awaitStart(client, created, {
@@ -135,7 +136,7 @@ async function enter(job: Job, created: Pod, signal: AbortSignal): Promise<numbe
   return code;
 }
 
-async function leave({ client, io, copy, options }: Job, pod: Pod): Promise<void> {
+async function leave({ client, io, copy, options }: Visit, pod: Pod): Promise<void> {
   const { name, namespace } = nameOf(pod);
   if (options.keep) {
     io.stderr.write(`To come back: kubectl exec -it -n ${namespace} ${name} -- ${oneLine(copy.shell)}\n`);
@@ -144,18 +145,4 @@ async function leave({ client, io, copy, options }: Job, pod: Pod): Promise<void
   await client.delete(PODS, pod, { timeout: 10 * SECOND }).catch((error: unknown) => {
     io.stderr.write(`Pod ${name} could not be deleted, and will stop by itself: ${describeError(error)}\n`);
   });
-}
-
-function lifetime(flags: string, description: string, fallback: number): Option {
-  return new Option(flags, description).default(fallback, formatDuration(fallback)).argParser((text) => {
-    const duration = durationFlag(text);
-    if (duration < SECOND || duration > 7 * DAY) throw new InvalidArgumentError("write a duration from 1s to 7d");
-    return duration;
-  });
-}
-
-function pairFlag(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const at = text.indexOf("=");
-  if (at < 1) throw new InvalidArgumentError("write NAME=VALUE");
-  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
 }

@@ -1,10 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { InputError } from "../../api/errors.ts";
 import type { Again, Mode } from "../../client/types.ts";
 import type { AttachFlags } from "../attach.ts";
-import { countFlag, listFlag } from "../options.ts";
-
-type Pairs = Record<string, string>;
+import { countFlag, listFlag, type Pairs, pairsFlag } from "../options.ts";
 
 export interface RunFlags extends AttachFlags {
   image?: string;
@@ -55,7 +53,7 @@ export function withRunFlags(command: Command, env: NodeJS.ProcessEnv): Command 
     .addOption(new Option("-i, --stdin", "forward standard input to the command").conflicts("detach"))
     .option("-t, --tty", "with -i: open a console, which runs the command or a shell and ends when you leave")
     .option("--file <local:path>", "put a small file in the pod, through a Secret (repeatable)", listFlag)
-    .option("-e, --env <name=value>", "set a variable, or pass one of yours by name alone (repeatable)", pairs(env))
+    .option("-e, --env <name=value>", "set a variable, or pass one of yours by name alone (repeatable)", pairsFlag(env))
     .option("--secret-env <var=name:key>", "set a variable from a Secret's key (repeatable)", listFlag)
     .option("--env-from <kind/name>", "set variables from all of secret/NAME or configmap/NAME (repeatable)", listFlag)
     .addOption(new Option("--env-file [file]").hideHelp().argParser(refuseEnvFile).preset(""))
@@ -64,7 +62,7 @@ export function withRunFlags(command: Command, env: NodeJS.ProcessEnv): Command 
     .option("--cpu <quantity>", "the CPU request, such as 500m")
     .option("--memory <quantity>", "the memory request and limit, such as 2Gi")
     .option("--gpu <count>", "how many of nvidia.com/gpu, or another resource as in amd.com/gpu=1")
-    .option("--node-selector <key=value>", "run only on a node with this label (repeatable)", pairs({}))
+    .option("--node-selector <key=value>", "run only on a node with this label (repeatable)", pairsFlag())
     .option("--toleration <taint>", "tolerate KEY[=VALUE][:EFFECT] (repeatable)", listFlag)
     .optionsGroup("When and how often:")
     .option("--timeout <duration>", "limit each attempt's running time (default: no limit)")
@@ -80,7 +78,7 @@ export function withRunFlags(command: Command, env: NodeJS.ProcessEnv): Command 
       ]),
     )
     .optionsGroup("Options:")
-    .option("--label <key=value>", "label the task and its pods (repeatable)", pairs({}))
+    .option("--label <key=value>", "label the task and its pods (repeatable)", pairsFlag())
     .option("--workload <name>", "share a history with the other tasks of this workload")
     .option("--keep <duration>", "how long the finished task and its pods stay, or forever")
     .addOption(
@@ -99,13 +97,4 @@ function refuseEnvFile(): never {
   throw new InputError(
     "there is no --env-file; store the file with `kubectl create secret generic NAME --from-env-file FILE`, and give --env-from secret/NAME",
   );
-}
-
-function pairs(inherited: NodeJS.ProcessEnv): (text: string, previous?: Pairs) => Pairs {
-  return (text, previous) => {
-    const [, key, value = Object.hasOwn(inherited, text) ? inherited[text] : undefined] =
-      /^([^=]+)(?:=(.*))?$/s.exec(text) ?? [];
-    if (key === undefined || value === undefined) throw new InvalidArgumentError("write NAME=VALUE");
-    return { ...previous, [key]: value };
-  };
 }

@@ -8,7 +8,7 @@ import { shellQuote } from "../api/text.ts";
 import { formatDuration, formatTime, parseTime } from "../api/time.ts";
 import { describeReason } from "../diagnosis/reasons.ts";
 import { describeBlindSpots, describeChanges, describePattern } from "../history/wording.ts";
-import type { Output } from "./io.ts";
+import type { Io, Output } from "./io.ts";
 import { harmless, oneLine, type Paint, painterFor } from "./terminal.ts";
 
 export interface TextStyle {
@@ -67,6 +67,11 @@ export function paragraph(text: string, { width }: TextStyle, indent = 0): strin
       return rows.map((row) => `${`${" ".repeat(margin)}${row}`.trimEnd()}\n`);
     })
     .join("");
+}
+
+/** Caveats go to stderr, so that they stay out of a table or JSON that is piped on. */
+export function printNotes({ stderr, env }: Io, notes: readonly string[]): void {
+  for (const note of notes) stderr.write(paragraph(note, styleFor(stderr, env)));
 }
 
 /** A labelled row that lines up with those of `formatDiagnosis`. Nothing for an empty text. */

@@ -6,7 +6,7 @@ import { formatDuration, parseTime, SECOND } from "../api/time.ts";
 import { isWaitingForFiles } from "../client/files.ts";
 import type { TaskEvent } from "../client/types.ts";
 import type { Io } from "./io.ts";
-import { TaskError } from "./task-error.ts";
+import { type ShownError, TaskError } from "./task-error.ts";
 import { oneLine, type Paint, painterFor } from "./terminal.ts";
 import { TerminalLog } from "./terminal-log.ts";
 
@@ -69,6 +69,15 @@ export class TaskView {
     const line = oneLine(text);
     this.io.stderr.write(`${this.#ticker ? CLEAR_LINE : ""}${style ? this.#paint(style, line) : line}\n`);
     this.#draw();
+  }
+
+  /** What follows the news of a failure. The error's own hint takes the place of the reason's. */
+  sayErrorAndHint(error: ShownError | undefined, hint: string | undefined): void {
+    if (error?.text) this.say(`Error: ${error.text}${error.where ? ` (at ${error.where})` : ""}`, "red");
+    else if (error) this.say(describeBrief(error), "red");
+    const next = error?.hint ?? hint;
+    if (next) this.say(next);
+    if (error?.runbook) this.say(`Runbook: ${error.runbook}`);
   }
 
   close(): void {
@@ -149,15 +158,7 @@ export class TaskView {
       phase === "Cancelled" ? `Task ${name} was cancelled.` : `Task ${name} failed (${reason}): ${message}`,
       "red",
     );
-    const error = this.#error?.of(task);
-    if (error)
-      this.say(
-        error.text ? `Error: ${error.text}${error.where ? ` (at ${error.where})` : ""}` : describeBrief(error),
-        "red",
-      );
-    const next = error?.hint ?? hint;
-    if (next) this.say(next);
-    if (error?.runbook) this.say(`Runbook: ${error.runbook}`);
+    this.sayErrorAndHint(this.#error?.of(task), hint);
     const blamed = otherContainerToBlame(task, attempts?.at(-1));
     if (blamed) this.say(`See its log: ${this.options.commandLine("logs", name, "-c", blamed)}`);
   }

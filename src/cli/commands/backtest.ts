@@ -4,7 +4,7 @@ import { formatDuration, HOUR } from "../../api/time.ts";
 import { count, inWords } from "../../api/wording.ts";
 import { type Backtest, type BacktestItem, backtest } from "../../queries/backtest.ts";
 import { readBacktestFacts } from "../../queries/backtest-facts.ts";
-import { paragraph, styleFor, type TextStyle } from "../diagnosis-text.ts";
+import { paragraph, printNotes, styleFor, type TextStyle } from "../diagnosis-text.ts";
 import type { Io } from "../io.ts";
 import { type ClusterFlags, connectFor, durationOption, outputOption } from "../options.ts";
 import { type Column, formatTable, printData } from "../output.ts";
@@ -52,7 +52,7 @@ export function define(command: Command, io: Io): void {
       const result = backtest(facts, client.now());
       if (flags.output) await printData(io, result, flags.output);
       else io.stdout.write(formatBacktest(result, styleFor(io.stdout, io.env)));
-      for (const note of facts.notes) io.stderr.write(paragraph(note, styleFor(io.stderr, io.env)));
+      printNotes(io, facts.notes);
     });
 }
 

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { formatDuration, SECOND } from "../../api/time.ts";
 import { count } from "../../api/wording.ts";
 import { type HistoryReport, type ReportedRun, reportHistories } from "../../queries/history-report.ts";
-import { formatHistory, paragraph, styleFor, type TextStyle } from "../diagnosis-text.ts";
+import { formatHistory, paragraph, printNotes, styleFor, type TextStyle } from "../diagnosis-text.ts";
 import type { Io } from "../io.ts";
 import { connectFor, type ListingFlags, onByDefaultOption, outputOption, selectionOf } from "../options.ts";
 import { ageOf, type Column, formatTable, printListing } from "../output.ts";
@@ -40,7 +40,7 @@ export function define(command: Command, io: Io): void {
           empty: `No run is known to have ended${namespace === undefined ? "" : ` in namespace ${namespace}`}.`,
         });
       }
-      for (const note of notes) io.stderr.write(paragraph(note, styleFor(io.stderr, io.env)));
+      printNotes(io, notes);
     });
 }
 

@@ -24,6 +24,7 @@ import {
   labelled,
   labelledCommand,
   paragraph,
+  printNotes,
   styleFor,
   subjectName,
   type TextStyle,
@@ -85,7 +86,7 @@ export async function printAnswer(io: Io, answer: Answer, question: Question, fl
     const footer = notes.map((note) => `${style.paint("dim", paragraph(note, style).trimEnd())}\n`).join("");
     return void io.stdout.write([...blocks, footer].filter(Boolean).join("\n"));
   }
-  for (const note of notes) io.stderr.write(paragraph(note, styleFor(io.stderr, io.env)));
+  printNotes(io, notes);
 }
 
 function formatExplained(

@@ -53,10 +53,7 @@ export class WaitView {
     if (succeeded) return this.quiet ? undefined : this.#view.say(`${title} succeeded.`, "green");
     const ending = isStuck ? "cannot start" : "failed";
     this.say(`${title} ${reason === "Cancelled" ? "was cancelled" : `${ending} (${reason})`}: ${message}`);
-    if (error) this.say(`Error: ${error.text}${error.where ? ` (at ${error.where})` : ""}`);
-    const next = error?.hint ?? hint;
-    if (next) this.#view.say(next);
-    if (error?.runbook) this.#view.say(`Runbook: ${error.runbook}`);
+    this.#view.sayErrorAndHint(error, hint);
   }
 }
 

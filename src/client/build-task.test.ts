@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { InputError } from "../api/errors.ts";
 import { buildTask, checkName, checkRequest } from "./build-task.ts";
 import { TaskConflictError } from "./errors.ts";
+import { rerunRequest } from "./rerun.ts";
 import { checkSameSpec } from "./same-spec.ts";
-import { rerunRequest } from "./task-client.ts";
 import { checkSpec } from "./validate.ts";
 
 const mainOf = (task) => task.spec.template.spec.containers[0];

@@ -5,7 +5,7 @@ import type { KubeClient } from "../kube/client.ts";
 import { holdsLock } from "../tasks/lock-line.ts";
 import { TaskNotFoundError } from "./errors.ts";
 import { getTask, listTasks } from "./find.ts";
-import { taskClientOf } from "./task-client.ts";
+import { cancelTask } from "./track.ts";
 import type { CallOptions, TaskSelection } from "./types.ts";
 
 /** An unset variable in a script must not select everything. */
@@ -29,7 +29,8 @@ export async function* cancelEach(
   const isAhead = (task: WardenTask): number => Number(task.spec.lock !== undefined && holdsLock(task));
   for (const task of tasks.sort((a, b) => isAhead(a) - isAhead(b))) {
     try {
-      yield await taskClientOf(client).cancel(nameOf(task).name, options);
+      // It may have finished while the others were being cancelled.
+      yield await cancelTask(client, await getTask(client, nameOf(task).name, options), options.signal);
     } catch (error) {
       if (!(isSelected && error instanceof TaskNotFoundError)) throw error;
     }

@@ -34,8 +34,7 @@ export function oldestFirst(tasks: WardenTask[]): WardenTask[] {
 
 export function phaseFilter({ phase = TASK_PHASES }: ListOptions): (task: WardenTask) => boolean {
   const phases = [phase].flat();
-  for (const unknown of phases.filter((one) => !TASK_PHASES.includes(one))) {
-    throw new InputError(`"${unknown}" is not a phase; choose from ${TASK_PHASES.join(", ")}`);
-  }
+  const bad = phases.findIndex((one) => !TASK_PHASES.includes(one));
+  if (bad >= 0) throw new InputError(`"${phases[bad]}" is not a phase; choose from ${TASK_PHASES.join(", ")}`);
   return ({ status }) => phases.includes(status?.phase ?? "Pending");
 }

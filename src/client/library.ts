@@ -1,5 +1,6 @@
 import { connect } from "../kube/connect.ts";
 import { type Inspector, inspectorOf } from "./inspector.ts";
+import { run } from "./run.ts";
 import { originOf, resultFrom, taskClientOf } from "./task-client.ts";
 import type {
   ClientOptions,
@@ -11,6 +12,7 @@ import type {
   TaskEvent,
   TaskRequest,
 } from "./types.ts";
+import { withClient } from "./with-client.ts";
 
 export interface RunOptions extends ClientOptions, InputOptions, Pick<FollowOptions, "signal" | "cancelSignal"> {
   /** Gets the main container's log, byte for byte. The stream waits for a promise that it returns. */
@@ -26,12 +28,8 @@ export interface RunOptions extends ClientOptions, InputOptions, Pick<FollowOpti
  * await client.submit({ name: "load-42", image: "example.com/etl:v9", command: ["load"] });
  * const { exitCode } = await client.wait("load-42");
  */
-export async function createClient({
-  kubeconfig,
-  context,
-  namespace,
-}: ClientOptions = {}): Promise<TaskClient & Inspector> {
-  const kube = await connect({ kubeconfig, context, namespace });
+export async function createClient(options: ClientOptions = {}): Promise<TaskClient & Inspector> {
+  const kube = await connect(options);
   return { ...taskClientOf(kube), ...inspectorOf(kube) };
 }
 
@@ -46,16 +44,13 @@ export async function createClient({
  */
 export async function runTask(request: TaskRequest, options: RunOptions = {}): Promise<RunResult> {
   const { signal, cancelSignal, stdin, terminal, onLog, onEvent } = options;
-  const client = await createClient(options);
-  try {
-    const events = client.run(request, { signal, cancelSignal, stdin, terminal, log: onLog ? {} : false });
+  return withClient(options, async (client) => {
+    const events = run(client, request, { signal, cancelSignal, stdin, terminal, log: onLog ? {} : false });
     let submission: Submission | undefined;
     const result = await resultFrom(events, (event) => {
       if (event.type === "submitted") submission = event;
       return event.type === "log" ? onLog?.(event.bytes) : onEvent?.(event);
     });
     return { ...result, ...originOf(submission) };
-  } finally {
-    client.close();
-  }
+  });
 }

@@ -29,8 +29,7 @@ export function cancelTasks(
  * }
  */
 export async function* watchTasks(options: ClientOptions & ListOptions = {}): AsyncIterable<TaskChanges> {
-  const { kubeconfig, context, namespace } = options;
-  const client = await connect({ kubeconfig, context, namespace });
+  const client = await connect(options);
   try {
     yield* changesOfTasks(client, options);
   } finally {

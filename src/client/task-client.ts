@@ -1,16 +1,11 @@
-import { InputError, TaskwardenError } from "../api/errors.ts";
-import { nameOf } from "../api/kubernetes.ts";
+import { TaskwardenError } from "../api/errors.ts";
 import { isTaskFinished, type WardenTask } from "../api/task.ts";
 import type { KubeClient } from "../kube/client.ts";
-import { isPlain } from "../tasks/plain-record.ts";
 import { getTask, listTasks } from "./find.ts";
-import { withoutTrackingLabels } from "./labels.ts";
 import { run } from "./run.ts";
 import { cancelTask, track } from "./track.ts";
 import { Tracker } from "./tracker.ts";
-import type { FollowOptions, RunResult, Submission, TaskClient, TaskEvent, TaskRequest, TaskResult } from "./types.ts";
-
-const RERUN_ANNOTATION = "taskwarden.dev/rerun-of";
+import type { FollowOptions, RunResult, Submission, TaskClient, TaskEvent, TaskResult } from "./types.ts";
 
 export function taskClientOf(kube: KubeClient): TaskClient {
   const client: TaskClient = {
@@ -50,25 +45,6 @@ export async function resultFrom(
 export function originOf(submission: Submission | undefined): Pick<RunResult, "ran" | "replayed"> {
   const ran = submission?.created ?? true;
   return { ran, replayed: !ran && submission !== undefined && isTaskFinished(submission.task) };
-}
-
-/** A request for a new task like a finished one. */
-export function rerunRequest(task: WardenTask, name: string | undefined): TaskRequest {
-  const original = nameOf(task).name;
-  if (!isTaskFinished(task)) {
-    throw new InputError(`task ${original} has not finished; wait for it or cancel it before running it again`);
-  }
-  if (name === original) throw new InputError(`a rerun is a new task; give it a name other than ${original}`);
-  const { cancel: _cancel, keep: { task: _keepTask, ...keep } = {}, ...spec } = task.spec;
-  const first = task.metadata?.annotations?.[RERUN_ANNOTATION] ?? original;
-  return {
-    name,
-    generateName: first,
-    labels: withoutTrackingLabels(task.metadata?.labels),
-    annotations: { [RERUN_ANNOTATION]: first },
-    spec: { ...spec, keep },
-    mode: isPlain(task) ? "pod" : "task",
-  };
 }
 
 export function followTask(kube: KubeClient, task: WardenTask, options: FollowOptions): AsyncGenerator<TaskEvent> {

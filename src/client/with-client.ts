@@ -3,11 +3,8 @@ import { connect } from "../kube/connect.ts";
 import type { ClientOptions } from "./types.ts";
 
 /** For a function of the library that makes its own connection. */
-export async function withClient<T>(
-  { kubeconfig, context, namespace }: ClientOptions,
-  use: (client: KubeClient) => Promise<T>,
-): Promise<T> {
-  const client = await connect({ kubeconfig, context, namespace });
+export async function withClient<T>(options: ClientOptions, use: (client: KubeClient) => Promise<T>): Promise<T> {
+  const client = await connect(options);
   try {
     return await use(client);
   } finally {

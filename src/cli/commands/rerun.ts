@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import { readFiles } from "../../client/files.ts";
-import { rerunRequest, taskClientOf } from "../../client/task-client.ts";
+import { getTask } from "../../client/find.ts";
+import { rerunRequest } from "../../client/rerun.ts";
+import { run } from "../../client/run.ts";
 import { attach, withAttachFlags } from "../attach.ts";
 import type { Io } from "../io.ts";
 import { connectFor } from "../options.ts";
@@ -12,10 +14,9 @@ export function define(command: Command, io: Io): void {
     .argument("[new-name]", "the new task's name, which makes the rerun safe to repeat")
     .addOption(new Option("-d, --detach", "print the new task's name, and do not wait").conflicts("cancelOnInterrupt"));
   withAttachFlags(command).action(async (name: string, newName: string | undefined) => {
-    const kube = await connectFor(command);
-    const client = taskClientOf(kube);
-    const task = await client.get(name);
-    const request = { ...rerunRequest(task, newName), files: await readFiles(kube, task) };
-    await attach(command, io, (options) => client.run(request, options));
+    const client = await connectFor(command);
+    const task = await getTask(client, name);
+    const request = { ...rerunRequest(task, newName), files: await readFiles(client, task) };
+    await attach(command, io, (options) => run(client, request, options));
   });
 }

@@ -3,8 +3,8 @@ import type { WardenTask } from "../../api/task.ts";
 import { buildTask, checkRequest } from "../../client/build-task.ts";
 import { withInteraction } from "../../client/input-task.ts";
 import { secretInClearWarning } from "../../client/notices.ts";
+import { run } from "../../client/run.ts";
 import { prepareTask } from "../../client/submit.ts";
-import { taskClientOf } from "../../client/task-client.ts";
 import type { FollowOptions, TaskEvent, TaskRequest } from "../../client/types.ts";
 import { checkRunnable } from "../../client/validate.ts";
 import { attach, viewFor, withAttachFlags } from "../attach.ts";
@@ -42,7 +42,7 @@ export function define(command: Command, io: Io): void {
     const resultFile =
       flags.resultFile === undefined || flags.dryRun ? undefined : new ResultFile(flags.resultFile, flags);
     try {
-      await run(command, io, resultFile);
+      await runAsTyped(command, io, resultFile);
     } finally {
       const complaint = resultFile?.write();
       if (complaint) viewFor(command, io).say(`taskwarden: ${complaint}`, "red");
@@ -50,7 +50,7 @@ export function define(command: Command, io: Io): void {
   });
 }
 
-async function run(command: Command, io: Io, resultFile: ResultFile | undefined): Promise<void> {
+async function runAsTyped(command: Command, io: Io, resultFile: ResultFile | undefined): Promise<void> {
   const flags = command.optsWithGlobals<RunFlags & ClusterFlags>();
   checkInputFlags(flags, io);
   const { request, remarks = [] } = await requestOf(command, io);
@@ -65,11 +65,11 @@ async function run(command: Command, io: Io, resultFile: ResultFile | undefined)
     [...remarks, secretInClearWarning(request), request.files && SECRET_NOT_SHOWN].forEach(warn);
     return printData(io, task, flags.output ?? "yaml");
   }
-  const client = taskClientOf(await connectFor(command));
+  const client = await connectFor(command);
   let stopWatching: (() => void) | undefined;
 
   async function* events(options: FollowOptions): AsyncGenerator<TaskEvent> {
-    for await (const event of client.run(request, { ...options, ...inputOptionsOf(flags, io) })) {
+    for await (const event of run(client, request, { ...options, ...inputOptionsOf(flags, io) })) {
       resultFile?.note(event);
       if (event.type === "submitted" && event.created) {
         remarks.forEach(warn);

@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, type Stats, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, type Stats, writeFileSync } from "node:fs";
 import { InputError, messageOf } from "../../api/errors.ts";
 import type { Pod } from "../../api/kubernetes.ts";
 import type { WardenTask } from "../../api/task.ts";
@@ -7,8 +7,7 @@ import type { Submission, TaskEvent, TaskResult } from "../../client/types.ts";
 import { redactPod } from "../../pods/redaction/redact-pod.ts";
 import type { ClusterFlags } from "../options.ts";
 import type { RunFlags } from "./flags.ts";
-
-const STANDARD_INPUT = 0;
+import { STANDARD_INPUT, sourcesByFlag, statsOf } from "./standard-input.ts";
 
 /** Opened, and so emptied, before anything runs: a bad path runs nothing, and an earlier result never passes for this one. */
 export class ResultFile {
@@ -63,29 +62,12 @@ export class ResultFile {
 }
 
 /** The flag that reads this same file, by whatever name. */
-function readerOf(
-  path: string,
-  { filename, file = [], patch, kubeconfig, stdin }: RunFlags & ClusterFlags,
-): string | undefined {
-  const inputs = {
-    "-f": [filename === "-" ? STANDARD_INPUT : filename],
-    "-i": [stdin ? STANDARD_INPUT : undefined],
-    "--file": file.map((pair) => pair.slice(0, pair.lastIndexOf(":"))),
-    "--patch": [patch?.startsWith("@") ? patch.slice(1) : undefined],
-    "--kubeconfig": [kubeconfig],
-  };
+function readerOf(path: string, flags: RunFlags & ClusterFlags): string | undefined {
+  const inputs = { "-i": [flags.stdin ? STANDARD_INPUT : undefined], ...sourcesByFlag(flags) };
   const own = statsOf(path);
   if (!own?.isFile()) return undefined;
   const isSame = (other: Stats | undefined): boolean => other?.dev === own.dev && other.ino === own.ino;
   return Object.entries(inputs).find(([, sources]) => sources.map(statsOf).some(isSame))?.[0];
-}
-
-function statsOf(source: string | number | undefined): Stats | undefined {
-  try {
-    return typeof source === "number" ? fstatSync(source) : statSync(source ?? "");
-  } catch {
-    return undefined;
-  }
 }
 
 /** Pipelines publish this file, and a template holds whatever `--env` gave, or `--from` copied from a workload. */

@@ -1,22 +1,30 @@
-import { fstatSync, readlinkSync, type Stats } from "node:fs";
+import { fstatSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { InputError } from "../../api/errors.ts";
 import type { InputOptions } from "../../client/types.ts";
 import type { Io } from "../io.ts";
 import type { ClusterFlags } from "../options.ts";
 import type { RunFlags } from "./flags.ts";
 
-const STANDARD_INPUT = /^@?\/(dev\/stdin|dev\/fd\/0|proc\/self\/fd\/0)(:|$)/;
+/** Its file descriptor. */
+export const STANDARD_INPUT = 0;
+const PATHS_OF_INPUT = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
+
+/** What each flag that names files will read. */
+export function sourcesByFlag(flags: RunFlags & ClusterFlags): Record<string, (string | number | undefined)[]> {
+  const { filename, file = [], patch, kubeconfig } = flags;
+  return {
+    "-f": [filename === "-" ? STANDARD_INPUT : filename],
+    "--file": file.map((pair) => pair.slice(0, pair.lastIndexOf(":"))),
+    "--patch": [patch?.startsWith("@") ? patch.slice(1) : undefined],
+    "--kubeconfig": [kubeconfig],
+  };
+}
 
 /** The flag other than -i that reads standard input, if there is one. */
-export function otherReaderOfInput({
-  filename,
-  file = [],
-  patch,
-  kubeconfig,
-}: RunFlags & ClusterFlags): string | undefined {
-  if (filename === "-") return "-f -";
-  const paths = { "-f": [filename], "--file": file, "--patch": [patch], "--kubeconfig": [kubeconfig] };
-  return Object.entries(paths).find(([, given]) => given.some((path) => STANDARD_INPUT.test(path ?? "")))?.[0];
+export function otherReaderOfInput(flags: RunFlags & ClusterFlags): string | undefined {
+  if (flags.filename === "-") return "-f -";
+  const isInput = (source: unknown): boolean => PATHS_OF_INPUT.some((path) => path === source);
+  return Object.entries(sourcesByFlag(flags)).find(([, sources]) => sources.some(isInput))?.[0];
 }
 
 export function checkInputFlags(flags: RunFlags & ClusterFlags, io: Io): void {
@@ -30,7 +38,8 @@ export function checkInputFlags(flags: RunFlags & ClusterFlags, io: Io): void {
     throw new InputError("-t needs a terminal for both input and output; in a pipeline, give -i alone");
   }
   // Node.js would read it as an input with nothing in it.
-  if (statsOfInput()?.isDirectory()) throw new InputError("standard input is a folder; give -i a file or a pipe");
+  if (statsOf(STANDARD_INPUT)?.isDirectory())
+    throw new InputError("standard input is a folder; give -i a file or a pipe");
 }
 
 export function inputOptionsOf({ stdin, tty }: RunFlags, io: Io): InputOptions {
@@ -42,7 +51,7 @@ export function inputOptionsOf({ stdin, tty }: RunFlags, io: Io): InputOptions {
  * find out, since it may be the list of a `while read` loop, or the rest of the script that we were started from.
  */
 export function watchUnreadInput(io: Io, onFound: () => void): () => void {
-  const stats = statsOfInput();
+  const stats = statsOf(STANDARD_INPUT);
   if (stats?.isFIFO() || (stats?.isFile() && stats.size > 0)) onFound();
   // Node.js gives every child a socket, with or without input. One that was made just for us can be read.
   if (!stats?.isSocket() || maySharePipeWithParent()) return () => {};
@@ -54,9 +63,10 @@ export function watchUnreadInput(io: Io, onFound: () => void): () => void {
   return () => void io.stdin.destroy();
 }
 
-function statsOfInput(): Stats | undefined {
+/** Of a path or a file descriptor. */
+export function statsOf(source: string | number | undefined): Stats | undefined {
   try {
-    return fstatSync(0);
+    return typeof source === "number" ? fstatSync(source) : statSync(source ?? "");
   } catch {
     return undefined;
   }

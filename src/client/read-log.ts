@@ -38,7 +38,8 @@ export async function* logOf(
   if (task) {
     checkContainer(task.spec.template.spec, options.container ?? mainContainerName(task.spec));
     if (options.previous) throw new InputError("a task's container never restarts; use --attempt for an earlier try");
-    const failedInInit = isTaskFinished(task) && run.blamed && !run.blamed.milestones.started && didRun(run.blamed);
+    const failedInInit =
+      isTaskFinished(task) && run.blamed && !run.blamed.milestones.started && ranAnyContainer(run.blamed);
     if (options.follow && options.attempt === undefined && !failedInInit)
       return yield* followTask(client, task, { log: options });
   }
@@ -55,7 +56,7 @@ export async function* logOf(
     container === mainContainerName(task.spec) &&
     container !== attempt.diagnosis.container &&
     !attempt.milestones.started;
-  const hasLog = (didRun(attempt) && !isUnstartedMain) || hasRun(containerStatusOf(pod ?? {}, container));
+  const hasLog = (ranAnyContainer(attempt) && !isUnstartedMain) || hasRun(containerStatusOf(pod ?? {}, container));
   if (task && !hasLog && (attempt.isOver || !options.follow)) return yield notStarted(run, attempt.isOver && !pod);
   const caption = describeChoice(found, attempt, pod, options.container ? undefined : container);
   if (caption) yield notice("LogChosen", caption);
@@ -67,13 +68,14 @@ export async function* logOf(
 }
 
 /** An init container that failed has a log, although the main one never started. */
-function didRun({ milestones, diagnosis }: Attempt): boolean {
+function ranAnyContainer({ milestones, diagnosis }: Attempt): boolean {
   return milestones.started !== undefined || diagnosis.exitCode !== null;
 }
 
 function pickAttempt({ run, pod }: FoundRun, number: number | undefined): Attempt | undefined {
   const { attempts, blamed, subject } = run;
-  if (number === undefined) return blamed && didRun(blamed) ? blamed : (attempts.findLast(didRun) ?? blamed);
+  if (number === undefined)
+    return blamed && ranAnyContainer(blamed) ? blamed : (attempts.findLast(ranAnyContainer) ?? blamed);
   if (pod) throw new InputError(`pod ${subject.name} is a single attempt; name its task or Job to pick another`);
   const attempt = attempts[number - 1];
   if (!attempt)

@@ -13,7 +13,7 @@ import { mainContainerOf } from "../pods/state.ts";
 import type { Attempt } from "../runs/attempt.ts";
 import { milestonesOfRecord } from "../runs/stored.ts";
 import { buildPod } from "../tasks/build-pod.ts";
-import type { Known } from "./history.ts";
+import type { KnownHistory } from "./history.ts";
 import { type ContainerLog, logsOfPod, logsOfRecord } from "./log-sources.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -68,13 +68,8 @@ export function milestonesOf({ attempt, record }: Remains): Milestones {
 /** The container to blame, or else the main one, as the attempt had it. */
 export function containerOf({ attempt, pod, record, task }: Remains): Container | undefined {
   const attempts = task?.status?.attempts ?? [];
-  const earlier = attempts.slice(
-    0,
-    Math.max(
-      0,
-      attempts.findIndex(({ podUID }) => podUID === attempt.podUID),
-    ),
-  );
+  const at = attempts.findIndex(({ podUID }) => podUID === attempt.podUID);
+  const earlier = attempts.slice(0, Math.max(0, at));
   const spec = pod?.spec ?? record?.spec.pod.spec ?? (task && buildPod(task, earlier).spec);
   const main = task?.spec.mainContainer ?? record?.spec.pod.mainContainer ?? mainContainerOf(pod ?? { spec });
   const name = attempt.diagnosis.container ?? main;
@@ -82,7 +77,7 @@ export function containerOf({ attempt, pod, record, task }: Remains): Container 
 }
 
 /** Oldest first: from its workload's history if that recorded the wait, and else from its Warnings and its diagnosis. */
-export function waitsOf(remains: Remains, snapshot: Snapshot, histories: readonly Known[]): Wait[] {
+export function waitsOf(remains: Remains, snapshot: Snapshot, histories: readonly KnownHistory[]): Wait[] {
   const { attempt, pod, record } = remains;
   const { created, started, ended } = milestonesOf(remains);
   const phases = histories

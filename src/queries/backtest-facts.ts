@@ -10,7 +10,7 @@ import { policyProblem } from "../policies/validity.ts";
 import { overview } from "./answer.ts";
 import type { BacktestFacts } from "./backtest.ts";
 import { snapshotOfCluster } from "./from-cluster.ts";
-import { listHistories, type Stored } from "./history.ts";
+import { listHistories, type StoredHistories } from "./history.ts";
 import type { World } from "./runs.ts";
 
 export interface BacktestQuestion {
@@ -40,7 +40,7 @@ export async function readBacktestFacts(
 }
 
 export interface BacktestSources {
-  stored: Stored;
+  stored: StoredHistories;
   world: World;
   /** Of both kinds. */
   policies: readonly Policy[];

@@ -1,6 +1,6 @@
 /** What Enforce would have done to the waits that were recorded, and to those that go on now. */
 
-import type { FailAfterRule } from "../api/diagnosis.ts";
+import type { Diagnosis, FailAfterRule } from "../api/diagnosis.ts";
 import type { RecordedWait, WaitEnding } from "../api/history.ts";
 import type { Job, Pod } from "../api/kubernetes.ts";
 import type { Policy } from "../api/policy.ts";
@@ -17,11 +17,11 @@ import { isExempt } from "../policies/precedence.ts";
 import { placeOf } from "../runs/attempt.ts";
 import { type Limits, limitsOf } from "../runs/limits.ts";
 import { runsToCompletion } from "../runs/work.ts";
-import type { Known } from "./history.ts";
+import type { KnownHistory } from "./history.ts";
 import type { World } from "./runs.ts";
 
 export interface BacktestFacts {
-  histories: readonly Known[];
+  histories: readonly KnownHistory[];
   world: World;
   /** The policies to replay under, and those that are in force, as they rank in a namespace. */
   tried(namespace: string): readonly Policy[];
@@ -148,18 +148,12 @@ function endOf(
   return { outcome: ending ?? "Unknown", end: isStarted ? Math.min(now, workBeganAt(pod, job)) : lastSeen };
 }
 
-function supervisablePods({
-  diagnosed,
-  snapshot,
-}: World): { pod: Pod; job: Job | undefined; diagnosis: World["diagnosed"][number]["diagnosis"] }[] {
+function supervisablePods({ diagnosed, snapshot }: World): { pod: Pod; job: Job | undefined; diagnosis: Diagnosis }[] {
   return diagnosed.flatMap(({ object, diagnosis }) => {
-    const [pod, job] = [
-      object as Pod,
-      object.kind === PODS.kind ? (jobOf(object as Pod, snapshot) as Job | undefined) : undefined,
-    ];
-    return object.kind === PODS.kind && runsToCompletion(pod, ownerOf(pod, job)) && !isExempt(pod)
-      ? [{ pod, job, diagnosis }]
-      : [];
+    if (object.kind !== PODS.kind) return [];
+    const pod = object as Pod;
+    const job = jobOf(pod, snapshot) as Job | undefined;
+    return runsToCompletion(pod, ownerOf(pod, job)) && !isExempt(pod) ? { pod, job, diagnosis } : [];
   });
 }
 
@@ -172,23 +166,19 @@ function unrecordedIn({ world, tried, inForce }: BacktestFacts): string[] {
   return [...new Set(names)].sort();
 }
 
-function itemOf({
-  namespace,
-  workload,
-  wait,
-  outcome,
-  end,
-  runResult,
-  kill,
-}: Candidate & { kill: Kill }): BacktestItem {
+function itemOf(candidate: Candidate & { kill: Kill }): BacktestItem {
+  const { namespace, workload, wait, outcome, end, runResult, kill } = candidate;
   return {
-    ...{ namespace, pod: wait.pod, workload, reason: kill.isByTimeout ? "PendingTimeout" : kill.phase.reason },
-    ...{
-      cause: kill.phase.cause ?? kill.phase.message,
-      waitingSince: beginningOf(wait),
-      wouldFailAt: formatTime(kill.at),
-    },
-    ...{ outcome, endedAt: outcome === "Waiting" || outcome === "Unknown" ? undefined : formatTime(end) },
-    ...{ startedAnyway: outcome === "Started", runResult },
+    namespace,
+    pod: wait.pod,
+    workload,
+    reason: kill.isByTimeout ? "PendingTimeout" : kill.phase.reason,
+    cause: kill.phase.cause ?? kill.phase.message,
+    waitingSince: beginningOf(wait),
+    wouldFailAt: formatTime(kill.at),
+    outcome,
+    endedAt: outcome === "Waiting" || outcome === "Unknown" ? undefined : formatTime(end),
+    startedAnyway: outcome === "Started",
+    runResult,
   };
 }

@@ -2,7 +2,7 @@
 import type { KubeClient } from "../kube/client.ts";
 import { type Answer, overview, type Question } from "./answer.ts";
 import type { Explained } from "./explainer.ts";
-import { LogErrors } from "./log-errors.ts";
+import { LogErrors, type ReadLimits } from "./log-errors.ts";
 import { objectsAskedFor } from "./problems.ts";
 import { runsIn } from "./runs.ts";
 import { historyKeyFinder, withHistories } from "./with-history.ts";
@@ -25,22 +25,18 @@ export class Enricher {
 
   async withErrors(answer: Answer): Promise<Answer> {
     const isThorough = this.question.references.length > 0;
-    const notes = await this.#read(answer, this.#askedFor(answer), MOST_LOGS, isThorough);
+    const notes = await this.#read(answer, this.#askedFor(answer), { most: MOST_LOGS, isThorough });
     return { ...answer, diagnosed: this.#errors.attach(answer), notes: [...answer.notes, ...notes] };
   }
 
   /** For an answer that has its errors. */
   async withHistories(answer: Answer): Promise<Answer> {
-    const { snapshot, now } = answer;
     const isNamed = this.question.references.length > 0;
     const wanted = this.#askedFor(answer).filter(({ diagnosis }) => isNamed || diagnosis.outlook !== "healthy");
     if (wanted.length === 0) return answer;
     const diagnosed = isNamed ? await this.#neighboursOf(answer) : answer.diagnosed;
     const runs = runsIn({ ...answer, diagnosed });
-    return {
-      ...answer,
-      diagnosed: await withHistories(this.client, answer.diagnosed, { wanted, runs, snapshot, now }),
-    };
+    return { ...answer, diagnosed: await withHistories(this.client, answer, wanted, runs) };
   }
 
   /** Every subject of the namespace, with the errors of the other runs of the named subjects' workloads. */
@@ -49,12 +45,8 @@ export class Enricher {
     const runs = runsIn(world);
     const keyOf = historyKeyFinder(runs);
     const keys = new Set(answer.diagnosed.flatMap((subject) => keyOf(subject) ?? []));
-    await this.#read(
-      world,
-      world.diagnosed.filter((subject) => keys.has(keyOf(subject) ?? "")),
-      MOST_EARLIER_LOGS,
-      false,
-    );
+    const siblings = world.diagnosed.filter((subject) => keys.has(keyOf(subject) ?? ""));
+    await this.#read(world, siblings, { most: MOST_EARLIER_LOGS });
     return this.#errors.attach(world);
   }
 
@@ -62,7 +54,7 @@ export class Enricher {
     return this.question.references.length > 0 ? answer.diagnosed : objectsAskedFor(answer, this.question);
   }
 
-  async #read(answer: Answer, diagnosed: Explained[], most: number, isThorough: boolean): Promise<string[]> {
-    return this.readsLogs ? this.#errors.read({ ...answer, diagnosed }, { most, isThorough }) : [];
+  async #read(answer: Answer, diagnosed: Explained[], limits: ReadLimits): Promise<string[]> {
+    return this.readsLogs ? this.#errors.read({ ...answer, diagnosed }, limits) : [];
   }
 }

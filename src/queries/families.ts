@@ -93,7 +93,11 @@ export class Families {
       if (others.length > 0) index.set(tie, others);
       else index.delete(tie);
     }
-    for (const tie of after) if (current && !index.get(tie)?.push(current)) index.set(tie, [current]);
+    for (const tie of after) {
+      const members = index.get(tie);
+      if (members) members.push(current as KubeObject);
+      else index.set(tie, [current as KubeObject]);
+    }
     return [...before, ...after];
   }
 

@@ -1,7 +1,7 @@
 /** Which history a name stands for. */
 import { type History, NO_WORKLOAD } from "../api/history.ts";
 import { emptyHistory, withNews } from "../history/merge.ts";
-import type { Known } from "./history.ts";
+import type { KnownHistory } from "./history.ts";
 import { namesKind } from "./references.ts";
 
 /** The kinds whose short names and plurals are known, by the word that a workload's or a run's name has for them. */
@@ -13,7 +13,7 @@ const KINDS: Record<string, string> = {
 };
 
 /** `typed` is a workload's whole name, `KIND/NAME`, a bare name, or the name of one of its runs. */
-export function historiesNamed(all: readonly Known[], typed: string): Known[] {
+export function historiesNamed(all: readonly KnownHistory[], typed: string): KnownHistory[] {
   const isNamed = (name: string | undefined): boolean => {
     if (name === undefined) return false;
     const [kind = "", ...rest] = name.split("/");

@@ -6,7 +6,7 @@ import type { KubeClient } from "../kube/client.ts";
 import { overview } from "./answer.ts";
 import { historiesNamed } from "./find-history.ts";
 import { snapshotOfCluster } from "./from-cluster.ts";
-import { type Known, listHistories, withRuns } from "./history.ts";
+import { type KnownHistory, listHistories, withRuns } from "./history.ts";
 import { LogErrors } from "./log-errors.ts";
 import { runsIn } from "./runs.ts";
 
@@ -36,7 +36,7 @@ export async function reportHistories(
   ]);
   const now = client.now();
   const world = { snapshot, diagnosed: overview(snapshot, { namespace }, now), records: [] };
-  const chosen = (runs: ReturnType<typeof runsIn>): Known[] => {
+  const chosen = (runs: ReturnType<typeof runsIn>): KnownHistory[] => {
     const all = withRuns(stored.histories, runs, snapshot, now).filter(
       ({ history }) => history.runs.length + history.days.length > 0,
     );
@@ -66,7 +66,7 @@ export async function reportHistories(
   return { reports: found.map(reportOf), notes: stored.notes };
 }
 
-export function reportOf({ namespace, history }: Known): HistoryReport {
+export function reportOf({ namespace, history }: KnownHistory): HistoryReport {
   const { workload, since, days, runs } = history;
   const brief = briefOfHistory(history);
   const durations = runs

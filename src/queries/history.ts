@@ -12,41 +12,45 @@ import type { Attempt } from "../runs/attempt.ts";
 import type { Run } from "../runs/run.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-export interface Known {
+export interface KnownHistory {
   namespace: string;
   history: History;
 }
 
-export interface Stored {
-  histories: Known[];
+export function keyOfKnown({ namespace, history }: KnownHistory): string {
+  return `${namespace}/${history.workload}`;
+}
+
+export interface StoredHistories {
+  histories: KnownHistory[];
   /** Caveats, as whole sentences. */
   notes: string[];
   /** False when histories are not installed, or may not be read. */
   isAvailable: boolean;
 }
 
-export function listHistories(client: KubeClient, namespace: string | undefined): Promise<Stored> {
+export function listHistories(client: KubeClient, namespace: string | undefined): Promise<StoredHistories> {
   return opened(client.list(HISTORIES, { namespace, pageSize: 200 }));
 }
 
 export function getHistories(
   client: KubeClient,
   names: readonly { namespace: string; workload: string }[],
-): Promise<Stored> {
+): Promise<StoredHistories> {
   const reads = names.map(({ namespace, workload }) =>
     client.find(HISTORIES, { namespace, name: historyNameFor(workload) }),
   );
   return opened(Promise.all(reads).then((found) => found.filter((one) => one !== undefined)));
 }
 
-async function opened(reading: Promise<WorkloadHistory[]>): Promise<Stored> {
+async function opened(reading: Promise<WorkloadHistory[]>): Promise<StoredHistories> {
   return reading.then(storedOf, (error: unknown) => {
     if (!(error instanceof ApiError) || error.code === 401) throw error;
     return withoutStored(error);
   });
 }
 
-export function withoutStored({ code, message }: ApiError): Stored {
+export function withoutStored({ code, message }: ApiError): StoredHistories {
   const why = { 403: "You may not read workloadhistories", 404: "The WorkloadHistory CRD is not installed" }[code];
   const note = `${why ?? `Histories could not be read (${message})`}, so only what remains in the cluster is counted.`;
   return { histories: [], notes: [note], isAvailable: false };
@@ -55,8 +59,8 @@ export function withoutStored({ code, message }: ApiError): Stored {
 /** A cache hands over mostly the same objects each time, and checking one is costly. */
 const openedObjects = new WeakMap<WorkloadHistory, Opened>();
 
-export function storedOf(objects: readonly WorkloadHistory[]): Stored {
-  const stored: Stored = { histories: [], notes: [], isAvailable: true };
+export function storedOf(objects: readonly WorkloadHistory[]): StoredHistories {
+  const stored: StoredHistories = { histories: [], notes: [], isAvailable: true };
   for (const object of objects) {
     const { namespace = "", name } = nameOf(object);
     const result = openedObjects.get(object) ?? openHistory(object);
@@ -83,7 +87,12 @@ export function historyKeyOfRun(run: Run): string | undefined {
 }
 
 /** The stored histories with these runs added, so that no answer waits for the controller's next batch. */
-export function withRuns(stored: readonly Known[], runs: readonly Run[], snapshot: Snapshot, now: number): Known[] {
+export function withRuns(
+  stored: readonly KnownHistory[],
+  runs: readonly Run[],
+  snapshot: Snapshot,
+  now: number,
+): KnownHistory[] {
   const pods = new Map(snapshot.pods?.map((pod) => [pod.metadata?.uid, pod]));
   const nodes = new Map(snapshot.nodes?.map((node) => [node.metadata?.name, node]));
   const notesOf = (run: Run): RunNote[] => {
@@ -96,14 +105,14 @@ export function withRuns(stored: readonly Known[], runs: readonly Run[], snapsho
     const earlier = run.attempts.flatMap((one) => (one === attempt ? [] : (noteOf(one, {})?.attempts ?? [])));
     return note ? [{ ...note, attempts: [...note.attempts, ...earlier] }] : [];
   };
-  const known = new Map(stored.map((one) => [`${one.namespace}/${one.history.workload}`, one]));
+  const known = new Map(stored.map((one) => [keyOfKnown(one), one]));
   for (const [key, alike] of groupBy(runs, (run) => [historyKeyOfRun(run) ?? []].flat())) {
     const [attempt, notes] = [alike[0] && decidingAttemptOf(alike[0]), alike.flatMap(notesOf)];
     if (!attempt || notes.length === 0) continue;
     const before = known.get(key)?.history ?? emptyHistory(historyKeyOf(attempt), attempt.owner, formatTime(now));
     known.set(key, { namespace: attempt.namespace, history: withNews(before, { runs: notes, waits: [] }) });
   }
-  const order = ({ namespace, history }: Known): string =>
+  const order = ({ namespace, history }: KnownHistory): string =>
     `${namespace} ${history.workload === NO_WORKLOAD} ${history.workload}`;
   return [...known.values()].sort((a, b) => compareText(order(a), order(b)));
 }

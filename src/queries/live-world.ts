@@ -16,7 +16,7 @@ import { readSummary } from "../postmortems/summary.ts";
 import type { Run } from "../runs/run.ts";
 import type { BacktestSources } from "./backtest-facts.ts";
 import { type ListedRecord, ownTieOf, type Tie, tieTo } from "./families.ts";
-import { type Stored, storedOf, withoutStored } from "./history.ts";
+import { type StoredHistories, storedOf, withoutStored } from "./history.ts";
 import { Judgements } from "./judgements.ts";
 import { LastWords } from "./last-words.ts";
 import { LiveSnapshot } from "./live-snapshot.ts";
@@ -119,7 +119,7 @@ export class LiveWorld {
     return [...this.#snapshot.gaps.map(({ resource }) => resource), ...records];
   }
 
-  get stored(): Stored {
+  get stored(): StoredHistories {
     const { available, error } = this.#histories;
     return !available && error instanceof ApiError ? withoutStored(error) : storedOf(this.#histories.list());
   }

@@ -4,9 +4,9 @@ import type { History, HistoryBrief } from "../api/history.ts";
 import { briefOfHistory } from "../history/brief.ts";
 import { runIdOf } from "../history/notes.ts";
 import type { Run } from "../runs/run.ts";
-import { type Known, withRuns } from "./history.ts";
+import { type KnownHistory, keyOfKnown, withRuns } from "./history.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { keyOfKnown, workloadKeyOf, workloadNameOf } from "./workloads.ts";
+import { workloadKeyOf, workloadNameOf } from "./workloads.ts";
 
 /** A workload as it stood when one of its runs failed. */
 export interface TrackRecord extends Omit<HistoryBrief, "succeeded" | "failed"> {
@@ -20,7 +20,7 @@ export type TrackRecordFinder = (run: Run) => TrackRecord | undefined;
 
 /** `runs` must have every run of the workloads that are asked about. Each history is worked out once, when it is needed. */
 export function trackRecordFinder(
-  stored: readonly Known[],
+  stored: readonly KnownHistory[],
   runs: readonly Run[],
   snapshot: Snapshot,
   now: number,

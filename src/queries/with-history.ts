@@ -6,10 +6,10 @@ import { briefOfHistory } from "../history/brief.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { isProblem, type Run } from "../runs/run.ts";
 import { storedDiagnosis } from "../runs/stored.ts";
+import type { Answer } from "./answer.ts";
 import type { Explained } from "./explainer.ts";
-import { getHistories, historyKeyOfRun, withRuns } from "./history.ts";
+import { getHistories, historyKeyOfRun, keyOfKnown, withRuns } from "./history.ts";
 import { isRecorded } from "./recorded.ts";
-import type { Snapshot } from "./snapshot.ts";
 
 const MOST_READ = 50;
 
@@ -31,13 +31,9 @@ export function historyKeyFinder(runs: readonly Run[]): (subject: Explained) => 
 /** `wanted` are the subjects whose histories are worth a request. Any other of the same workload gets it too. */
 export async function withHistories(
   client: KubeClient,
-  subjects: readonly Explained[],
-  {
-    wanted,
-    runs,
-    snapshot,
-    now,
-  }: { wanted: readonly Explained[]; runs: readonly Run[]; snapshot: Snapshot; now: number },
+  { diagnosed: subjects, snapshot, now }: Answer,
+  wanted: readonly Explained[],
+  runs: readonly Run[],
 ): Promise<Explained[]> {
   const keyOf = historyKeyFinder(runs);
   const keys = new Set([...new Set(wanted.flatMap((subject) => keyOf(subject) ?? []))].slice(0, MOST_READ));
@@ -49,9 +45,9 @@ export async function withHistories(
   const { histories } = await getHistories(client, names);
   const ours = runs.filter((run) => keys.has(historyKeyOfRun(run) ?? ""));
   const known = new Map(
-    withRuns(histories, ours, snapshot, now).map(({ namespace, history }) => [
-      `${namespace}/${history.workload}`,
-      { history, brief: briefOfHistory(history) },
+    withRuns(histories, ours, snapshot, now).map((one) => [
+      keyOfKnown(one),
+      { ...one, brief: briefOfHistory(one.history) },
     ]),
   );
   const present = new Set(ours.filter((run) => !run.isGone && (isProblem(run) || !run.result)).map(historyKeyOfRun));

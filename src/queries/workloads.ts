@@ -9,7 +9,7 @@ import { emptyHistory } from "../history/merge.ts";
 import { historyKeyOf } from "../history/notes.ts";
 import { placeOf } from "../runs/attempt.ts";
 import { isProblem, type Run } from "../runs/run.ts";
-import { historyKeyOfRun, type Known, withRuns } from "./history.ts";
+import { historyKeyOfRun, type KnownHistory, keyOfKnown, withRuns } from "./history.ts";
 import { type HistoryReport, reportOf } from "./history-report.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -29,8 +29,6 @@ interface ErrorCount {
   firstAt: string;
   latest: RunLine;
 }
-
-export const keyOfKnown = ({ namespace, history }: Known): string => `${namespace}/${history.workload}`;
 
 /** As `namespace/workload`. A CronJob, and a run that has had no pod yet, have no attempt to tell it by. */
 export function workloadKeyOf(run: Run): string | undefined {
@@ -52,7 +50,7 @@ export function workloadNameOf(run: Run): string | undefined {
 
 /** Those in trouble first. A CronJob that has never run is among them. */
 export function workloadsIn(
-  stored: readonly Known[],
+  stored: readonly KnownHistory[],
   runs: readonly Run[],
   snapshot: Snapshot,
   now: number,

@@ -1,7 +1,7 @@
 import { NO_WORKLOAD } from "../api/history.ts";
 import { describeBlindSpots } from "../history/wording.ts";
 import { tieTo } from "../queries/families.ts";
-import type { Stored } from "../queries/history.ts";
+import type { StoredHistories } from "../queries/history.ts";
 import type { LiveWorld, View } from "../queries/live-world.ts";
 import { isInTrouble, type Workload, workloadsIn } from "../queries/workloads.ts";
 import { isProblem } from "../runs/run.ts";
@@ -16,7 +16,7 @@ const MOST_CURRENT = 20;
 
 export function workloadsOf(
   { runs, snapshot }: View,
-  { histories, notes }: Stored,
+  { histories, notes }: StoredHistories,
   { namespace, name = "", page }: Partial<Record<"namespace" | "name" | "page", string>>,
   now: number,
 ): Workloads {

@@ -16,7 +16,7 @@ import { deletedResult, ownResultOf, reportsNothing } from "./endings.ts";
 import { Judge, type Standing } from "./judge.ts";
 import { LogQueue } from "./log-queue.ts";
 import type { NamespaceWatch, Watcher } from "./namespace-watch.ts";
-import { Subject } from "./subject.ts";
+import { WatchedSubject } from "./subject.ts";
 import type { ObjectTarget } from "./targets.ts";
 import type { WaitEvent, WaitResult } from "./types.ts";
 
@@ -35,7 +35,7 @@ const PATIENCE_FOR_LOG = 10 * SECOND;
 
 export class ObjectFollower implements Watcher {
   readonly #alarm = new Alarm();
-  readonly #subject: Subject;
+  readonly #subject: WatchedSubject;
   readonly #judge: Judge;
   readonly #logs: LogQueue;
   /** These go before any log that is still being read. */
@@ -51,7 +51,7 @@ export class ObjectFollower implements Watcher {
     private readonly target: ObjectTarget,
     private readonly options: ObjectOptions,
   ) {
-    this.#subject = new Subject(target);
+    this.#subject = new WatchedSubject(target);
     this.#judge = new Judge(client, this.#subject);
     this.#logs = new LogQueue(client, options.log, this.#alarm.ring);
   }

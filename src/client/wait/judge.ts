@@ -20,7 +20,7 @@ import type { Snapshot } from "../../queries/snapshot.ts";
 import { deadlineOfRefusal, LOOK_AGAIN_AFTER, ruleOnWait } from "../../runs/give-up.ts";
 import { limitsOf } from "../../runs/limits.ts";
 import { NEVER_RAN, resultFor } from "./endings.ts";
-import type { Subject } from "./subject.ts";
+import type { WatchedSubject } from "./subject.ts";
 import type { WaitResult } from "./types.ts";
 
 export interface Standing {
@@ -46,7 +46,7 @@ export class Judge {
 
   constructor(
     private readonly client: KubeClient,
-    private readonly subject: Subject,
+    private readonly subject: WatchedSubject,
   ) {
     this.#errors = new LogErrors(client);
   }

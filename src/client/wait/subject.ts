@@ -19,7 +19,7 @@ import type { ObjectTarget } from "./targets.ts";
  * The object that is waited for, and its pods. It hears of every change, because Helm and `ttlSecondsAfterFinished`
  * delete a Job the moment that it ends, and a Job whose containers restart in place deletes its pod as it fails.
  */
-export class Subject {
+export class WatchedSubject {
   /** Its last known state. Undefined until the next one appears. */
   object: KubeObject | undefined;
   isGone = false;

@@ -4,14 +4,14 @@ import type { KubeObject } from "../../api/kubernetes.ts";
 import { POST_MORTEMS } from "../../api/postmortem.ts";
 import { TASKS } from "../../api/resources.ts";
 import { canBeCopied, didRun, logsOf, type Remains } from "../../queries/attempt-details.ts";
-import type { Known } from "../../queries/history.ts";
+import type { KnownHistory } from "../../queries/history.ts";
 import type { View } from "../../queries/live-world.ts";
 import type { Run } from "../../runs/run.ts";
 import type { LogChoice, SubjectPage } from "../views.ts";
 
 /** What is known around a subject. */
 export interface Setting extends View {
-  histories: readonly Known[];
+  histories: readonly KnownHistory[];
 }
 
 type Optional = "related" | "lanes" | "logs" | "missingLogs" | "logUrl" | "caption" | "workload";

@@ -21,7 +21,7 @@ export async function findTask(
   const stored = await client.find(TASKS, { namespace, name }, { signal }).catch(keepForbidden);
   if (stored && !(stored instanceof Error)) return stored;
   const pod = await client.find(PODS, { namespace, name: plainPodName(name) }, { signal }).catch(keepForbidden);
-  if (!(pod instanceof Error)) return pod && taskOfPlainPod(pod, Date.now());
+  if (!(pod instanceof Error)) return pod && taskOfPlainPod(pod, client.now());
   if (stored && !ignoreForbidden) throw stored;
   return undefined;
 }

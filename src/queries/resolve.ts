@@ -51,11 +51,11 @@ export async function findRun(client: KubeClient, typed: Reference): Promise<Fou
   const { name, resource } = reference;
   const task = mayBe(reference, TASKS) && (await findTask(client, name, { ignoreForbidden: !resource }));
   if (task) {
-    const own = { object: task, diagnosis: diagnose({ workload: task }) };
+    const own = { object: task, diagnosis: diagnose({ workload: task }, client.now()) };
     return { task, run: runOfObject(own, attemptsOfTask(task, [])) };
   }
   const pod = mayBe(reference, PODS) && (await client.find(PODS, { namespace, name }));
-  if (pod) return { pod, run: runOfAttempts([attemptOfPod(pod, diagnose({ pod }), {})]) };
+  if (pod) return { pod, run: runOfAttempts([attemptOfPod(pod, diagnose({ pod }, client.now()), {})]) };
 
   const [snapshot, records = []] = await Promise.all([
     snapshotOfCluster(client, scopeOf(namespace, [reference])),
@@ -72,7 +72,7 @@ export async function findRun(client: KubeClient, typed: Reference): Promise<Fou
     ...podsOf(owner, snapshot).map(({ metadata }) => metadata?.uid),
     ...named.map(({ podUID }) => podUID),
   ]);
-  const runs = runsIn({ snapshot, diagnosed: overview(snapshot, { namespace }, Date.now()), records });
+  const runs = runsIn({ snapshot, diagnosed: overview(snapshot, { namespace }, client.now()), records });
   const own = runs.find((run) => object && run.name.uid === object.metadata?.uid);
   // A CronJob's latest Job may have no pod yet, as behind a quota.
   const jobs = owner.kind === CRON_JOBS.kind ? childrenOf(owner, snapshot) : [];

@@ -3,7 +3,7 @@ import { formatBytes } from "../../api/quantity.ts";
 import { SECOND } from "../../api/time.ts";
 import type { ClaimEntry } from "../../claims/inventory.ts";
 import type { Claims, Urgency } from "../views.ts";
-import { Choice, Search } from "./filters.tsx";
+import { NameAndNamespace } from "./filters.tsx";
 import { useData } from "./live.ts";
 import { Message } from "./message.tsx";
 import { Absent, Badge, Copyable, Empty, useTitle } from "./parts.tsx";
@@ -42,8 +42,7 @@ export function ClaimsPage({ query }: { query: URLSearchParams }): JSX.Element {
         </p>
       </div>
       <search class="filters">
-        <Search query={query} name="name" label="Name" placeholder="Find by name" isEager />
-        <Choice query={query} name="namespace" label="Namespace" unset="Any namespace" options={namespaces} />
+        <NameAndNamespace query={query} namespaces={namespaces} />
       </search>
       {released.length > 0 && (
         <section class="card claims" aria-label="Volumes without a claim">

@@ -56,3 +56,12 @@ export function Search(props: FilterProps & { placeholder: string; isEager?: boo
     />
   );
 }
+
+export function NameAndNamespace({ query, namespaces }: { query: URLSearchParams; namespaces: string[] }): JSX.Element {
+  return (
+    <>
+      <Search query={query} name="name" label="Name" placeholder="Find by name" isEager />
+      <Choice query={query} name="namespace" label="Namespace" unset="Any namespace" options={namespaces} />
+    </>
+  );
+}

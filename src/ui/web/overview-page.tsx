@@ -3,7 +3,7 @@ import { useContext } from "preact/hooks";
 import type { Cause, Overview } from "../views.ts";
 import { CauseCard } from "./cause-card.tsx";
 import { ProblemChart } from "./chart.tsx";
-import { Choice, Search } from "./filters.tsx";
+import { Choice, NameAndNamespace, Search } from "./filters.tsx";
 import { useLastingRowFocus } from "./keys.ts";
 import { isPassing, LatestStatus, useData } from "./live.ts";
 import { mayMissFailures } from "./notices.tsx";
@@ -58,14 +58,7 @@ function Filters(props: { query: URLSearchParams; choices?: Overview["choices"];
   ];
   return (
     <search class="filters">
-      <Search query={query} name="name" label="Name" placeholder="Find by name" isEager />
-      <Choice
-        query={query}
-        name="namespace"
-        label="Namespace"
-        unset="Any namespace"
-        options={choices?.namespace ?? []}
-      />
+      <NameAndNamespace query={query} namespaces={choices?.namespace ?? []} />
       <Choice query={query} name="owner" label="Owner" unset="Any owner" options={choices?.owner ?? []} />
       <Choice query={query} name="reason" label="Reason" unset="Any reason" options={choices?.reason ?? []} />
       <Search query={query} name="label" label="Labels" placeholder="Labels: team=data" />

@@ -43,6 +43,14 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
+export function Footnotes({ notes }: { notes: readonly string[] }): JSX.Element[] {
+  return notes.map((note) => (
+    <p key={note} class="footnote">
+      {note}
+    </p>
+  ));
+}
+
 const FAILURE_TITLES: Record<number, string> = {
   400: "That filter cannot be used",
   403: "You may not see this",

@@ -35,16 +35,10 @@ export function When({ time, isDeadline }: { time: number | string; isDeadline?:
   const distance = isDeadline ? date.getTime() - now : now - date.getTime();
   const unit = distance >= DAY ? HOUR : distance >= MINUTE ? MINUTE : SECOND;
   const length = formatDuration(Math.floor(distance / unit) * unit);
-  const words = isDeadline
-    ? distance < SECOND
-      ? "now"
-      : `in ${length}`
-    : distance < SECOND
-      ? "just now"
-      : `${length} ago`;
+  const [atOnce, apart] = isDeadline ? ["now", `in ${length}`] : ["just now", `${length} ago`];
   return (
     <time dateTime={date.toISOString()} title={clockTime(time)}>
-      {words}
+      {distance < SECOND ? atOnce : apart}
     </time>
   );
 }

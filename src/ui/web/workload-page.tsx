@@ -4,7 +4,7 @@ import { SECOND } from "../../api/time.ts";
 import type { WorkloadPage as View } from "../views.ts";
 import { isPassing, useData } from "./live.ts";
 import { Message } from "./message.tsx";
-import { Absent, Badge, Commands, kindName, useTitle } from "./parts.tsx";
+import { Absent, Badge, Commands, Footnotes, kindName, useTitle } from "./parts.tsx";
 import { addressOf, Link } from "./router.tsx";
 import { addressOfLine, Durations, nameOfLine, RESULT_TONES, Strip } from "./run-history.tsx";
 import { Rows, Table } from "./table.tsx";
@@ -40,11 +40,7 @@ export function WorkloadPage({ path }: { path: string }): JSX.Element {
         </aside>
       </div>
       {runs.length > 0 && <RunTable view={data} />}
-      {notes.map((note) => (
-        <p key={note} class="footnote">
-          {note}
-        </p>
-      ))}
+      <Footnotes notes={notes} />
     </>
   );
 }

@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { NO_WORKLOAD } from "../../api/history.ts";
 import { SECOND } from "../../api/time.ts";
 import type { Workloads, WorkloadView } from "../views.ts";
-import { Choice, Search } from "./filters.tsx";
+import { NameAndNamespace } from "./filters.tsx";
 import { useData } from "./live.ts";
 import { Message } from "./message.tsx";
-import { Absent, Badge, count, Empty, Pager, useTitle } from "./parts.tsx";
+import { Absent, Badge, count, Empty, Footnotes, Pager, useTitle } from "./parts.tsx";
 import { addressOfWorkload, Link } from "./router.tsx";
 import { Strip } from "./run-history.tsx";
 import { Rows } from "./table.tsx";
@@ -21,18 +21,13 @@ export function WorkloadsPage({ query }: { query: URLSearchParams }): JSX.Elemen
   useTitle("Workloads");
   if (!data) return <Absent failure={failure} />;
   const { workloads, total, troubled, page, namespaces, notes } = data;
-  const footnotes = notes.map((note) => (
-    <p key={note} class="footnote">
-      {note}
-    </p>
-  ));
   if (namespaces.length === 0) {
     return (
       <>
         <Empty title="No workload has run yet">
           A workload is what runs again and again, such as a CronJob, or the tasks that share a workload's name.
         </Empty>
-        {footnotes}
+        <Footnotes notes={notes} />
       </>
     );
   }
@@ -45,8 +40,7 @@ export function WorkloadsPage({ query }: { query: URLSearchParams }): JSX.Elemen
         </h1>
       </div>
       <search class="filters">
-        <Search query={query} name="name" label="Name" placeholder="Find by name" isEager />
-        <Choice query={query} name="namespace" label="Namespace" unset="Any namespace" options={namespaces} />
+        <NameAndNamespace query={query} namespaces={namespaces} />
       </search>
       {total === 0 ? (
         <Empty title="Nothing matches these filters" />
@@ -72,7 +66,7 @@ export function WorkloadsPage({ query }: { query: URLSearchParams }): JSX.Elemen
           <Pager {...page} total={total} />
         </section>
       )}
-      {footnotes}
+      <Footnotes notes={notes} />
     </>
   );
 }

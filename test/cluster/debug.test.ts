@@ -23,7 +23,7 @@ import {
 } from "../support/index.ts";
 import { recordOf } from "../support/postmortems.ts";
 import { submitTask, taskRunning } from "../support/tasks.ts";
-import { inTerminal } from "../support/terminal.ts";
+import { checkResizeInterruptAndExit, inTerminal } from "../support/terminal.ts";
 
 const copiesOf = (namespace, name) => client.list(PODS, { namespace, labelSelector: `${DEBUG_LABEL}=${name}` });
 
@@ -71,13 +71,7 @@ describe.concurrent("debug", () => {
     expect(copy.spec).toMatchObject({ serviceAccountName: "reporter", activeDeadlineSeconds: 3600 });
     terminal.type("cat /config/rates.csv; ls /config; echo in $REGION; stty size\r");
     for (const text of ["No such file or directory", "rate.csv", "in north", "43 132"]) await terminal.shows(text);
-    await terminal.resize(100, 30);
-    terminal.type(`until [ "$(stty size)" = "30 100" ]; do sleep 1; done; sh -c 'echo now $((30+100)); sleep 1h'\r`);
-    await terminal.shows("now 130");
-    terminal.type("\x03");
-    await terminal.shows("/ # ");
-    terminal.type("exit 7\r");
-    expect((await terminal.result).code).toBe(7);
+    await checkResizeInterruptAndExit(terminal);
     await eventually(async () => (await copiesOf(namespace, "report")).length === 0);
   });
 

@@ -17,7 +17,7 @@ import {
 } from "../support/index.ts";
 import { relay } from "../support/relay.ts";
 import { onceStarted } from "../support/run.ts";
-import { inTerminal, shellLine } from "../support/terminal.ts";
+import { checkResizeInterruptAndExit, inTerminal, shellLine } from "../support/terminal.ts";
 
 let namespace: string;
 const here = (command, ...args) => [command, "-n", namespace, ...args];
@@ -171,13 +171,7 @@ describe.concurrent("a console", () => {
     const terminal = await open(`console-${mode}`, "--mode", mode, ...(mode === "task" ? ["--", "sh"] : []));
     terminal.type("echo in $REGION; stty size\r");
     for (const text of ["in north", "43 132"]) await terminal.shows(text);
-    await terminal.resize(100, 30);
-    terminal.type(`until [ "$(stty size)" = "30 100" ]; do sleep 1; done; sh -c 'echo now $((30+100)); sleep 1h'\r`);
-    await terminal.shows("now 130");
-    terminal.type("\x03");
-    await terminal.shows("/ # ");
-    terminal.type("exit 7\r");
-    expect((await terminal.result).code).toBe(7);
+    await checkResizeInterruptAndExit(terminal);
     expect(await taskwarden(here("logs", `console-${mode}`))).toMatchObject({ stdout: "", code: 0 });
   });
 

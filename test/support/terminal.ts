@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { EXECUTABLE, type RunningCommand, spawnCommand } from "../../sandbox/drive/command.ts";
 import { run } from "../../sandbox/processes.ts";
 import { shellQuote } from "../../src/api/text.ts";
@@ -56,4 +57,15 @@ export async function inTerminal(args: string[], options: TerminalOptions): Prom
       }),
     resize: async (width, height) => void (await run("stty", ["-F", device, "cols", `${width}`, "rows", `${height}`])),
   };
+}
+
+/** For a busybox shell at its prompt: it follows a resize, survives Ctrl-C in a command, and passes its exit code on. */
+export async function checkResizeInterruptAndExit(terminal: Terminal): Promise<void> {
+  await terminal.resize(100, 30);
+  terminal.type(`until [ "$(stty size)" = "30 100" ]; do sleep 1; done; sh -c 'echo now $((30+100)); sleep 1h'\r`);
+  await terminal.shows("now 130");
+  terminal.type("\x03");
+  await terminal.shows("/ # ");
+  terminal.type("exit 7\r");
+  expect((await terminal.result).code).toBe(7);
 }

@@ -7,8 +7,8 @@ const MOST_REMEMBERED = 100_000;
 export class Baseline {
   readonly #fingerprints = new Set<string>();
   readonly #scanner = new Scanner({
-    onSighting: ({ text }) => {
-      if (this.#fingerprints.size < MOST_REMEMBERED) this.#fingerprints.add(fingerprintOf(text));
+    onSighting: ({ told }) => {
+      if (this.#fingerprints.size < MOST_REMEMBERED) this.#fingerprints.add(fingerprintOf(told.text));
     },
   });
 

@@ -1,15 +1,26 @@
 /** Keeps the few lines that could be the error, and chooses among them. */
 import { causeNamedBy } from "./causes.ts";
 import type { Sighting } from "./scanner.ts";
-import { beats, bonusForCause, type Candidate, isCredible, isOutlived, scoreOf } from "./score.ts";
-import { isMilestone, type Kind, type Milestone } from "./sign.ts";
-import { CLEANUP_PENALTY, REPEAT_PENALTY, WEIGHTS } from "./weights.ts";
+import {
+  beats,
+  bonusForCause,
+  type Candidate,
+  isCredible,
+  isOutlived,
+  isSurvivable,
+  SAME_MESSAGE,
+  scoreOf,
+} from "./score.ts";
+import { isMilestone, type Kind, type Milestone, type Told } from "./sign.ts";
+import { CLEANUP_PENALTY, REPEAT_PENALTY, SHUTDOWN_PENALTY, WEIGHTS } from "./weights.ts";
 
 const MOST_KEPT = 64;
 /** Compile errors this close together are one list, as failed tests always are. Its first entry stands for it. */
 const SAME_LIST = 200;
 /** The exceptions of one chain are at most this far apart. */
 const SAME_CHAIN = 24;
+/** A program that prints more ordinary lines than this was not shutting down after all. */
+const LONGEST_SHUTDOWN = 12;
 /** People have make run migrations and deployments too, so its failure does not tell the kind of the error above. */
 const RUNS_ANYTHING = /^g?make\b|recipe for target/;
 
@@ -19,15 +30,17 @@ export class Candidates {
   #awaitsWrapper = false;
   #hasStepFailed = false;
   #hasEnded = false;
+  #shutDownAt = Number.NEGATIVE_INFINITY;
 
-  add(sighting: Sighting, now: number): void {
-    const { role, text, kind, where, chain } = sighting;
+  add({ told, source, passage }: Sighting, now: number): void {
+    const { role, text, kind, where, chain, bonus = 0 } = told;
     if (isMilestone(role)) this.#pass(role, kind, now);
     if (isMilestone(role) || role === "noise") return;
-    this.#hasStepFailed ||= sighting.source === "ci";
+    this.#hasStepFailed ||= source === "ci";
     const named = role === "test" || role === "compile" || role === "aside" ? undefined : causeNamedBy(text)?.kind;
-    const weight =
-      WEIGHTS[role].weight + (sighting.bonus ?? 0) + bonusForCause(named) - (this.#hasEnded ? CLEANUP_PENALTY : 0);
+    const isFallout = isSurvivable(role) && bonus <= 0 && now - this.#shutDownAt <= LONGEST_SHUTDOWN;
+    const penalty = this.#hasEnded ? CLEANUP_PENALTY : isFallout ? SHUTDOWN_PENALTY : 0;
+    const weight = WEIGHTS[role].weight + bonus + bonusForCause(named) - penalty;
     const candidate: Candidate = {
       role,
       text,
@@ -37,7 +50,7 @@ export class Candidates {
       where,
       weight,
       seenAt: now,
-      passage: sighting.passage(),
+      passage: passage(),
       isCleanup: this.#hasEnded,
       followsAnother: now - (this.#kept.at(-1)?.seenAt ?? -2) <= 1,
     };
@@ -78,7 +91,7 @@ export class Candidates {
   }
 
   /** A chain of exceptions is one candidate, which has the words of the cause. */
-  #joinChain(candidate: Candidate, chain: Sighting["chain"]): boolean {
+  #joinChain(candidate: Candidate, chain: Told["chain"]): boolean {
     const isException = candidate.role === "exception" || candidate.role === "crash";
     if (!isException && candidate.role !== "wrapper") return false;
     const last = this.#last;
@@ -110,16 +123,29 @@ export class Candidates {
   }
 
   #pass(milestone: Milestone, kind: Kind | undefined, now: number): void {
-    if (milestone !== "success" && this.#hasStepFailed) this.#confirm("end", now);
-    else if (milestone === "cleanup") this.#hasEnded = true;
-    else this.#survive(milestone, kind);
-    if (milestone !== "success") this.#hasStepFailed = false;
+    if (milestone === "success") this.#survive(milestone, kind);
+    else if (milestone === "retry") {
+      for (const kept of this.#justSeen(now)) if (isSurvivable(kept.role)) kept.survived = milestone;
+    } else if (milestone === "shutdown") {
+      if (this.#justSeen(now).some(({ weight }) => weight >= WEIGHTS.error.weight)) this.#shutDownAt = now;
+    } else {
+      if (this.#hasStepFailed) this.#confirm("end", now);
+      else if (milestone === "cleanup") this.#hasEnded = true;
+      else this.#survive(milestone, kind);
+      this.#hasStepFailed = false;
+    }
+  }
+
+  #justSeen(now: number): Candidate[] {
+    return this.#kept.filter(({ seenAt, survived }) => !survived && now - seenAt <= SAME_MESSAGE);
   }
 
   #confirm(role: "wrapper" | "end", now: number, kind?: Kind): void {
     this.#hasEnded ||= role === "end";
     for (const kept of this.#kept) {
       if (kept.confirmedAt === undefined && takesKind(kept, kind)) kept.kind = kind;
+      // The program gave up before its retry could have worked.
+      if (kept.survived === "retry" && !isOutlived(kept, now)) delete kept.survived;
       kept.confirmedAt ??= now;
       if (role === "end") kept.endedAt ??= now;
     }
@@ -132,7 +158,7 @@ export class Candidates {
       if (kept.endedAt !== undefined || kept.isCleanup !== this.#hasEnded) continue;
       if (role === "step") kept.survived = role;
       // One suite's success says nothing of another's failed tests, nor of a command that is known to have failed.
-      else if (kept.role !== "test" && kept.confirmedAt === undefined) kept.survived ??= role;
+      else if (kept.role !== "test" && kept.confirmedAt === undefined && kept.survived !== "step") kept.survived = role;
     }
   }
 }

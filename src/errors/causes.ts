@@ -85,12 +85,12 @@ const CAUSES = [
   cause(
     "Credentials",
     anyOf(
-      /authentication (?:failed|required|error)|Authentication(?:Error|Exception|Failed)|unauthori[sz]ed/i,
+      /authentication (?:fail(?:ed|ure)|required|error)|Authentication(?:Error|Exception|Failed)|unauthori[sz]ed/i,
       /unauthenticated/i,
-      /(?:invalid|bad|missing|no|locate|load|find default|incorrect) (?:\w{1,12} (?:or )?)?(?:credentials|api[ _-]?key|password|token\b(?! ['"<]))/i,
+      /(?:invalid|bad|missing|no|locate|load|retrieve|refresh|find default|incorrect) (?:\w{1,12} (?:or )?)?(?:credentials|api[ _-]?key|password|token\b(?! ['"<]))/i,
       /Credentials(?:Error|Provider)|InvalidAccessKeyId|InvalidClientTokenId|SignatureDoesNotMatch/i,
       /Access denied for user|Login failed for|Permission denied \(publickey|could not read (?:Username|Password)/i,
-      /no password supplied|Access Key Id you provided|(?:JWT|credentials?) (?:has |have )?expired|not logged in/i,
+      /no password supplied|no pg_hba\.conf entry|Access Key Id you provided|(?:JWT|credentials?) (?:has |have )?expired|not logged in/i,
       /\bE401\b|AADSTS\d|NOAUTH|WRONGPASS|(?:status|code|error|HTTP)\W{1,3}401\b/i,
     ),
   ),
@@ -131,7 +131,7 @@ const CAUSES = [
   cause(
     "Network",
     anyOf(
-      /too ?many ?requests|rate[ _-]?limit|Throttl(?:ing|ed)|SlowDown|too many (?:connections|clients)/i,
+      /too ?many ?requests|rate[ _-]?limit|Throttl(?:ing|ed)|SlowDown|too many (?:connections|clients)|connection slots/i,
       /(?:status|code|error|HTTP)\W{1,3}429\b/i,
     ),
     {
@@ -157,9 +157,9 @@ const CAUSES = [
       /network is unreachable|i\/o timeout|(?:read|connect(?:ion)?|request|operation|handshake|login) (?:timed out|timeout)/i,
       /time(?:d out|out).{0,40} waiting .{0,30}for (?:a node|[\w.-]{1,100}:\d{2,5}\b)|NoBrokersAvailable|\b50[234] Server Error/i,
       /deadline exceeded|socket hang up|error connecting to|server selection time|TimeoutError: timed out/i,
-      /socket\.timeout|service unavailable|bad gateway|gateway time-?out|internal server error/i,
+      /timeout expired|SSL SYSCALL|ServerSelection|socket\.timeout|service unavailable|bad gateway|gateway time-?out|internal server error/i,
       /Max retries exceeded|closed the connection|Empty reply from server|remote end (?:hung up|closed)/i,
-      /server has gone away|lost connection|Communications link|code = Unavailable/i,
+      /server has gone away|Connect call failed|lost connection|Communications link|code = Unavailable/i,
       /(?:status|code|error|HTTP|returned|response)\W{1,3}50[0234]\b/i,
     ),
     { transient: true },
@@ -181,7 +181,7 @@ const CAUSES = [
       /ModuleNotFound|ImportError|No module named|(?:Cannot|Could not) find (?:module|package)|MODULE_NOT_FOUND|ClassNotFound/i,
       /NoClassDefFound|NoSuchMethodError|UnsatisfiedLink|UnsupportedClassVersion/i,
       /Could not find or load main class|command not found|not found (?:in|on) (?:the )?\$?PATH|(?:^|: )(?!error)[\w./+-]{1,200}: not found$|executable (?:file not found|doesn't exist)/i,
-      /shared (?:libraries|object file)|cannot load such file|No matching (?:distribution|version|package)/i,
+      /shared (?:librar(?:y|ies)|object file)|command '\S{1,80}' failed: No such|not recognized as |cannot load such file|No matching (?:distribution|version|package)/i,
       /No package matching|Could not find [\w.-]{1,100}:[\w.-]{1,100}:/i,
       /Could not find (?:a version|artifact|gem|a package)/i,
       /(?:not|n't|failed to) resolve (?:dependenc|all |plugin|artifact|import|['"])/i,
@@ -190,7 +190,7 @@ const CAUSES = [
       /no required module provides|missing go\.sum|is not in (?:this|the npm) registry|no package called/i,
       /Could not load file or assembly|\.h(?:pp)?(?:: No such file|' file not found)|cannot find -l/i,
       /GLIBC\w{0,3}_[\d.]+' not found|No suitable driver|bad interpreter|failed to select a version/i,
-      /Unable to find package|Package \S{1,100} not found|ERR_PNPM_(?:FETCH_404|NO_MATCHING)|not find any \w{1,20} install/i,
+      /Unable to find package|Package \S{1,100} not found|must install |ERR_PNPM_(?:FETCH_404|NO_MATCHING)|not find any \w{1,20} install/i,
     ),
   ),
   cause(
@@ -217,9 +217,9 @@ const CAUSES = [
     anyOf(
       /(?:unrecognized|unknown|invalid|illegal|unexpected|no such) (?:VM )?(?:option|argument|flag|command|choice)/i,
       /arguments are required|flag provided but not|environment variable|env(?:ironment)? var\b|unbound variable/i,
-      /please set |parameter (?:null or )?not set|(?:is not|must be) set\b|missing (?:required|script|option|argument)/i,
-      /required (?:flag|option|setting)|(?:invalid|bad|missing) config|ImproperlyConfigured/i,
-      /Config(?:uration)?(?:Error|Exception)|yaml[.:]|YAMLException|Could not resolve placeholder/i,
+      /please set |parameter (?:null or )?not set|(?:is not|must be) (?:set|specified|provided|configured)\b|missing (?:required|script|option|argument)/i,
+      /required (?:flag|option|setting|key|env)|(?:load|pars|read|unmarshal)(?:e|ing)? (?:the )?config|(?:invalid|bad|missing) config|ImproperlyConfigured/i,
+      /Config(?:uration)?(?:Error|Exception)|yaml[.:]|YAMLException|Could not resolve placeholder|validation errors? for \w{0,60}Settings/i,
       /(?:database|role) "[^"]{1,80}" does not exist/i,
     ),
   ),

@@ -41,7 +41,7 @@ export class ErrorFinder {
     this.#scanner = new Scanner({
       onLine: rules.length > 0 ? (raw, passage) => this.#rules.read(raw, passage) : undefined,
       onSighting: (sighting) => {
-        if (!isMilestone(sighting.role) && goodRun?.has(sighting.text)) return;
+        if (!isMilestone(sighting.told.role) && goodRun?.has(sighting.told.text)) return;
         this.#candidates.add(sighting, this.#scanner.progress);
       },
     });
@@ -55,10 +55,18 @@ export class ErrorFinder {
   end(exitCode = this.#exitCode): LogError | undefined {
     this.#exitCode = exitCode;
     this.#scanner.end();
-    const best = this.#candidates.best(this.#scanner.progress, KILLED.includes(this.#exitCode ?? 0));
+    const best = this.#best(exitCode);
     const match = this.#rules.match(exitCode);
     // A piece of a string keeps all of that string alive, so a caller who keeps the error gets a copy.
     return structuredClone(match ? this.#byRule(match.rule, match.passage, best) : best && this.#builtIn(best));
+  }
+
+  #best(exitCode = 0): Candidate | undefined {
+    const wasKilled = KILLED.includes(exitCode);
+    const best = this.#candidates.best(this.#scanner.progress, wasKilled);
+    if (best || wasKilled || exitCode === 0) return best;
+    this.#scanner.tellLastWords();
+    return this.#candidates.best(this.#scanner.progress, wasKilled);
   }
 
   #builtIn(candidate: Candidate): LogError {

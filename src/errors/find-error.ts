@@ -6,7 +6,7 @@ export interface FindErrorOptions {
   baseline?: string | undefined;
   /** A team's own rules, which are tried in order before the built-in ones. */
   rules?: readonly ErrorRule[] | undefined;
-  /** The program's exit code, for rules that have `exitCodes`. */
+  /** The program's exit code. It tells how to take the log's last lines, and rules may ask for it in `exitCodes`. */
   exitCode?: number | undefined;
   /** Hides secrets in all that is quoted. By default, those that can be told by their shape or name are hidden. */
   redact?: ((text: string) => string) | undefined;

@@ -23,7 +23,7 @@ export function withoutColour(raw: string): string {
 }
 
 const LEVEL =
-  "TRACE|DEBUG|DBG|INFO|INF|NOTICE|LOG|WARNING|WARN|WRN|ERROR|ERRO|ERR|SEVERE|CRITICAL|CRIT|FATAL|FATA|FTL|PANIC|EMERG";
+  "TRACE|DEBUG|DBG|INFO|INF|NOTICE|LOG|WARNING|WARN|WRN|ERROR|ERRO|ERR|SEVERE|CRITICAL|CRIT|FATAL|FATA|FTL|PANIC|ALERT|EMERG";
 const CLOCK = String.raw`\d\d:\d\d:\d\d(?:[.,:]\d{1,9})?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d| (?:UTC|GMT|[CEMP][ESD]S?T))?`;
 const DATE = String.raw`\d{2,4}[-/.]\d\d(?:[-/.]\d{2,4})?|\d{6}|\d\d [A-Z][a-z]{2} \d{4}|(?:[A-Z][a-z]{2} )?[A-Z][a-z]{2} {1,2}\d{1,2}(?:, \d{4})?`;
 const TIME = `(?:(?:${DATE})(?:, |[T _.-]))?${CLOCK}(?:(?<=[A-Z]{3}) 20\\d\\d)?`;
@@ -43,11 +43,13 @@ const OPENINGS = [
   /npm (ERR)!(?: |$)|npm (error|warn|WARN|notice)(?: |$)/y,
   /\[(?:rank ?\d{1,5}|default\d{1,3}|\d{1,3})\]:? ?/y,
   /\[(?!gw\d)[a-z][\w./-]{1,200}(?: : [\w.-]{1,80})?\](?: |$)/y, // a container, a pod or a step
+  /[a-z][a-z\d-]{1,200}-[a-z\d]{5}(?:-[a-z\d-]{0,60}\d{3})?: (?<=\d.{0,6})/y, // a pod, as Argo names it
   /#\d{1,3} \d{1,5}\.\d{1,3}(?: |$)|^\d{1,5}\.\d{1,3} (?<=^.{6})|\([\w.]{1,60} pid=\d{1,8}[^)]{0,40}\) /y, // BuildKit and Ray
   /(?:[a-z][\w.-]{0,60}[-_]\d{1,3}|(?!error |fatal )[a-z][\w-]{1,60}) {1,30}\| /y, // Compose
   /(?:(?!error |fatal )[a-z][\w-]{1,30}|\d{1,7}:[CMSX]|\[Nest\] \d{1,7} {1,8}-|\[Container\]) (?=\d\d[\d:/ ][\w ,/]{0,12}:\d\d[:.])/y, // a name before the time
   /(?:@?[\w/-]{1,60}:|(?:apps|packages)\/[\w/-]{1,60} )(?:build|test|lint|typecheck)[\w:-]{0,20}: /y, // a monorepo's task
   /(?:node-pre-)?gyp (?:(info|WARN)|(ERR)!(?: stack)?) /y,
+  / {1,8}\[(?:javac?|junit|exec)\] /y, // Ant
   /➤ YN\d{4}: (?:[│·] )?/y, // Yarn
 ];
 
@@ -58,7 +60,7 @@ const CONTINUATIONS = [
     "y",
   ),
   /(info|warn|error|fatal|debug)\t/y,
-  /([DINWEC]) \| /y, // etcd
+  /([DINWEFC])(?: \||!| [\w./-]{1,200}:\d{1,5}\]) /y, // etcd, Telegraf and TensorFlow
   /\d{1,20} (?=\[[A-Z])/y, // MySQL's thread
   / {0,4}(?:\{[\w.]{1,80}:\d{1,5}\}|\[[^\][]{1,100}\]|\d{1,7} {1,4}---):? /y,
   new RegExp(String.raw` {0,4}(?:- |\| )?[\w.:-]{1,80} {1,20}(?:[-|] )?(?=(?:${LEVEL})\b(?!:))`, "y"),
@@ -66,7 +68,7 @@ const CONTINUATIONS = [
 
 /** After a time and a level come the logger's name and a separator. */
 const LOGGER =
-  / {0,8}(?:: |==> |<[\d.]{5,20}> ?|[\w./-]{1,120}\.go:\d{1,5}\t|[-|] (?:[\w.:<>]{1,120}(?: run '[^']{1,80}')? {1,20}[-|] )?|[\w.$:-]{1,120} {1,40}[-:|] |(?![\w.$]{0,120}(?:Error|Exception):)(?:[A-Z][a-z]{1,20}[A-Z][\w$]{1,60}|[a-z_]{1,40}(?:\.[a-z_]{1,40}){1,8}|\d{1,7}#\d{1,7}): )/y;
+  / {0,8}(?:: |==> |\d{1,7} --- (?:\[[^\]]{1,60}\] ){1,2}[\w.$[\]/-]{1,120} {1,40}: |<[\d.]{5,20}> ?|[\w./-]{1,120}\.go:\d{1,5}\t|[-|] (?:[\w.:<>]{1,120}(?: run '[^']{1,80}')? {1,20}[-|] )?|[\w.$:-]{1,120} {1,40}[-:|] |(?![\w.$]{0,120}(?:Error|Exception):)(?:[A-Z][a-z]{1,20}[A-Z][\w$]{1,60}|[a-z_]{1,40}(?:\.[a-z_]{1,40}){1,8}|\d{1,7}#\d{1,7}): )/y;
 
 function levelNamed(name: string): Level {
   if (/^(?:f|crit|c$|panic|dpanic|emerg|alert)/i.test(name)) return "fatal";

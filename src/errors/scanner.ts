@@ -1,7 +1,7 @@
 /** Goes through a log once, and tells of each line that shows a sign. */
-import { type Line, readLine, withoutColour } from "./line.ts";
+import { type Line, readLine } from "./line.ts";
 import { LineSplitter } from "./line-splitter.ts";
-import { type Around, isMilestone, REACH, type Reading, type Role } from "./sign.ts";
+import { type Around, isMilestone, REACH, type Told } from "./sign.ts";
 import { hasCue, readSigns } from "./signs.ts";
 import { lastWords } from "./tools/last-words.ts";
 import { PROGRESS_OF_AN_ERROR } from "./weights.ts";
@@ -14,9 +14,8 @@ export interface Passage {
   after: string[];
 }
 
-export interface Sighting extends Reading {
-  role: Role;
-  text: string;
+export interface Sighting {
+  told: Told;
   source: Line["source"];
   /** Valid only during the call that gives the sighting. */
   passage(): Passage;
@@ -31,6 +30,8 @@ const LINES_BEFORE = 10;
 const LINES_AFTER = 10;
 /** A power of two that holds the lines in reach, and the passage around the furthest of them. */
 const WINDOW = 128;
+/** An exit code says less than a wrapper does about when the program failed, so only its very last lines count. */
+const LAST_LINES = 2;
 const NO_LINE: Line = { text: "", indent: 0 };
 
 /** What belongs to the error above it: a frame, or a line of a table, a diff or an object. A shell's trace does not. */
@@ -50,10 +51,11 @@ export class Scanner {
   progress = 0;
 
   readonly #listener: Listener;
-  readonly #splitter = new LineSplitter((raw, number) => this.#add(raw, number));
+  readonly #splitter = new LineSplitter((text, start, end, number) => this.#add(text, start, end, number));
   readonly #raws: string[] = Array(WINDOW).fill("");
   readonly #numbers: number[] = Array(WINDOW).fill(0);
   readonly #lines: (Line | undefined)[] = Array(WINDOW).fill(undefined);
+  readonly #hasCues: boolean[] = Array(WINDOW).fill(false);
   #count = 0;
   #current = 0;
   #toldUpTo = -1;
@@ -72,45 +74,49 @@ export class Scanner {
     while (this.#current < this.#count) this.#readNext();
   }
 
-  #add(raw: string, number: number): void {
+  /** After `end`, for a program that is known to have failed. */
+  tellLastWords(): void {
+    this.#report(lastWords(this.#around, LAST_LINES));
+  }
+
+  #add(text: string, start: number, end: number, number: number): void {
     const slot = this.#count++ % WINDOW;
-    this.#raws[slot] = raw;
+    this.#raws[slot] = text.slice(start, end);
+    this.#hasCues[slot] = hasCue(text, start, end);
     this.#numbers[slot] = number;
     this.#lines[slot] = undefined;
     if (this.#count - this.#current > REACH + LINES_AFTER) this.#readNext();
   }
 
   #readNext(): void {
-    const raw = this.#raws[this.#current % WINDOW] ?? "";
-    this.#listener.onLine?.(raw, () => this.#passage(this.#current));
+    const slot = this.#current % WINDOW;
+    this.#listener.onLine?.(this.#raws[slot] ?? "", this.#passageHere);
     if (this.#current > this.#toldUpTo) {
       if (this.#isTrailing) this.#isTrailing = trails(this.#around(0));
-      const reading = hasCue(raw.includes("\x1b") ? withoutColour(raw) : raw) ? readSigns(this.#around) : undefined;
-      if (!this.#isTrailing) this.progress += reading?.role === "error" ? PROGRESS_OF_AN_ERROR : 1;
-      this.#tell(reading);
+      const told = this.#hasCues[slot] ? readSigns(this.#around) : undefined;
+      if (!this.#isTrailing) this.progress += told?.role === "error" ? PROGRESS_OF_AN_ERROR : 1;
+      if (told && told.role !== "noise") this.#tell(told);
     }
     this.#current++;
   }
 
-  #tell(reading: (Reading & { role: Role }) | undefined): void {
-    if (!reading || reading.role === "noise") return;
-    const isWrapper = reading.role === "wrapper" || reading.role === "end";
-    const complaint = isWrapper ? lastWords(this.#around) : undefined;
-    if (complaint && this.#current + (complaint.offset ?? 0) > this.#toldUpTo) {
-      this.#report({ ...complaint, role: "trouble" });
-    }
-    this.#report(reading);
-    this.#toldUpTo = this.#current + (reading.offset ?? 0);
-    this.#isTrailing = !isMilestone(reading.role);
+  #tell(told: Told): void {
+    const complaint = told.role === "wrapper" || told.role === "end" ? lastWords(this.#around) : undefined;
+    if (complaint && this.#current + complaint.offset > this.#toldUpTo) this.#report(complaint);
+    this.#report(told);
+    // These two remark on the error above them, and are no work of their own.
+    if (told.role === "retry" || told.role === "shutdown") return;
+    this.#toldUpTo = this.#current + told.offset;
+    this.#isTrailing = !isMilestone(told.role);
   }
 
-  #report(reading: Reading & { role: Role }): void {
-    const offset = reading.offset ?? 0;
-    const at = this.#current + offset;
-    const text = reading.text ?? this.#around(offset).text;
-    if (text !== "")
-      this.#listener.onSighting({ ...reading, text, source: this.#around(0).source, passage: () => this.#passage(at) });
+  #report(told: Told | undefined): void {
+    if (!told?.text) return;
+    const passage = (): Passage => this.#passage(this.#current + told.offset);
+    this.#listener.onSighting({ told, source: this.#around(0).source, passage });
   }
+
+  readonly #passageHere = (): Passage => this.#passage(this.#current);
 
   readonly #around: Around = (offset) => {
     const at = this.#current + offset;

@@ -1,6 +1,6 @@
 /** Weighs a line that could be the error against what was printed after it. */
 import type { Passage } from "./scanner.ts";
-import type { Kind } from "./sign.ts";
+import type { Kind, Role } from "./sign.ts";
 import { EXHAUSTION_BONUS, FADING_TO_WRAPPER, KNOWN_CAUSE_BONUS, SURVIVED_PENALTY, WEIGHTS } from "./weights.ts";
 
 export interface Candidate {
@@ -26,7 +26,7 @@ export interface Candidate {
 }
 
 /** Errors this close together are one message, whose first line usually says most. */
-const SAME_MESSAGE = 3;
+export const SAME_MESSAGE = 3;
 /** A line that only sounds like trouble counts only this close to the end, or twice as far from a wrapper. */
 const TROUBLE_REACH = 12;
 
@@ -41,14 +41,13 @@ export function scoreOf({ role, weight, seenAt, confirmedAt, endedAt, survived }
   return weight - WEIGHTS[role].fading * age - (survived ? SURVIVED_PENALTY[survived] : 0);
 }
 
-export function isCredible(
-  { role, seenAt, confirmedAt, endedAt, survived, isCleanup }: Candidate,
-  now: number,
-): boolean {
+export function isCredible(candidate: Candidate, now: number): boolean {
+  const { role, seenAt, confirmedAt, endedAt, survived, isCleanup } = candidate;
   if (isCleanup && endedAt === undefined && role !== "crash" && role !== "test") return false;
   if (role === "aside")
     return !survived && (confirmedAt ?? now) - seenAt <= (confirmedAt === undefined ? 0 : SAME_MESSAGE);
   if (survived === "step") return endedAt !== undefined && role !== "trouble";
+  if (survived === "retry") return !isOutlived(candidate, now);
   if (survived) return role === "crash" || (confirmedAt !== undefined && role !== "trouble" && role !== "wrapper");
   return (
     role !== "trouble" ||
@@ -56,10 +55,11 @@ export function isCredible(
   );
 }
 
+/** A program may log any of these and go on. */
+export const isSurvivable = (role: Role): boolean => role === "error" || role === "exception" || role === "trouble";
+
 export function isOutlived({ role, seenAt, confirmedAt }: Candidate, now: number): boolean {
-  return (
-    (role === "error" || role === "exception" || role === "trouble") && (confirmedAt ?? now) - seenAt > SAME_MESSAGE
-  );
+  return isSurvivable(role) && (confirmedAt ?? now) - seenAt > SAME_MESSAGE;
 }
 
 export function beats(later: Candidate, earlier: Candidate, now: number): boolean {

@@ -25,6 +25,10 @@ export type Role =
   | "end"
   /** The work so far went well. */
   | "success"
+  /** The program says that it will try again, so it got past the error just above. */
+  | "retry"
+  /** The program starts to shut down. If an error made it do so, later ones come of that. */
+  | "shutdown"
   /** A CI system starts another step, so the one before did not fail the job. */
   | "step"
   /** A CI system starts to clean up, which it does whether or not the job failed. */
@@ -33,10 +37,10 @@ export type Role =
   | "noise";
 
 /** These roles say how the work is going, and are never the error themselves. */
-export type Milestone = "success" | "step" | "cleanup";
+const MILESTONES = ["success", "retry", "shutdown", "step", "cleanup"] as const;
+export type Milestone = (typeof MILESTONES)[number];
 
-export const isMilestone = (role: Role): role is Milestone =>
-  role === "success" || role === "step" || role === "cleanup";
+export const isMilestone = (role: Role): role is Milestone => (MILESTONES as readonly Role[]).includes(role);
 
 export type Kind =
   | "ApplicationError"
@@ -68,6 +72,13 @@ export interface Reading {
   bonus?: number | undefined;
 }
 
+/** A reading with all that its sign and its line add to it. */
+export interface Told extends Reading {
+  role: Role;
+  offset: number;
+  text: string;
+}
+
 /** Gives a line by its distance from the one that is being read. Out of reach, lines are empty. */
 export type Around = (offset: number) => Line;
 
@@ -76,7 +87,7 @@ export const REACH = 40;
 
 export interface Sign extends Reading {
   role: Role;
-  /** Tried on a line without its prefix. It must take linear time, so anchor it or bound its repeats. */
+  /** Tried at the start of a line without its prefix, so each alternative opens with `^`. Bound its repeats. */
   pattern: RegExp;
   /** Needed only if its line may have none of the common cues in signs.ts. A line with no cue is not read. */
   cues?: readonly string[];

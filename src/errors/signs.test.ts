@@ -303,7 +303,49 @@ const TOOLS: Record<string, Case[]> = {
     ['ERROR: failed to solve: "/app.jar": not found', "ERROR: failed to solve", "FileNotFound"],
     ["\u2009ERR_PNPM_FETCH_404\u2009 GET /left-pad", "ERR_PNPM", "MissingDependency"],
   ],
+  "what became of an error": [
+    [
+      `${traceback("OSError: Connection reset", "put")}Retrying in 5 s\nsent\nERROR: totals differ`,
+      "ERROR: totals",
+      "ApplicationError",
+    ],
+    ["upload failed with status: 403\nretrying (0 left)\n##[error]Too many retries.", "upload failed", "Permission"],
+    ["ERROR: Connection refused\nRetrying in 5 s\n".repeat(9), "ERROR: Connection refused", "Network"],
+    ["ERROR: totals differ\nShutting down\nERROR: metrics: connection refused", "ERROR: totals", "ApplicationError"],
+    ["ERROR: no cache\nShutting down\nFATAL: totals differ", "FATAL: totals", "ApplicationError"],
+    [`ERROR: no cache\nClosing a page\n${progress(20)}ERROR: totals differ`, "ERROR: totals", "ApplicationError"],
+    [
+      `${traceback("KeyError: 'a'", "load")}10:00:00 INFO - Marking task as FAILED.\n${traceback("OSError: Connection refused", "mail")}`,
+      "KeyError",
+      "ApplicationError",
+    ],
+    [
+      'ERROR: totals differ\nlevel=error msg="cannot save artifact /out" error="stat /out: no such file or directory"',
+      "ERROR: totals",
+      "ApplicationError",
+    ],
+    ["ERROR: totals differ\ncurl: (7) Failed to connect to localhost port 15020", "ERROR: totals", "ApplicationError"],
+  ],
+  "a complaint with no word for an error": [
+    ["go: -race requires cgo\nError: exit status 2", "go: -race", "ApplicationError"],
+    ["/usr/bin/python: No module named shop", "/usr/bin/python", "MissingDependency"],
+    ["You need to set the BUCKET environment variable.", "You need to set", "BadConfiguration"],
+    ["10:00:00 WARN only 12 rows came, aborting", "only 12 rows", "ApplicationError"],
+    ['Get "https://ledger": x509: certificate signed by unknown authority', "Get", "Network"],
+  ],
   "what hides the cause": [
+    ["the page has no title\nERROR: Site checks have failed. See the log for details.", "the page", "ApplicationError"],
+    [
+      `##[group]Run a\ntest -f a || die "a: No such file or directory"\n##[endgroup]\nthe page has no title\n${STEP_FAILED}`,
+      "the page",
+      "ApplicationError",
+    ],
+    [
+      JSON.stringify({ level: "error", msg: "git fetch: exit status 128\nfatal: could not read Username\n" }),
+      "git fetch: exit status 128: fatal",
+      "Credentials",
+    ],
+    ["ERROR : a.csv: Access Denied\nErrors:      1 (a new run may help)", "ERROR : a.csv", "Permission"],
     ["upload failed with status: 403\n##[error]Too many retries.", "upload failed", "Permission"],
     ["ERROR: the page has no title\nFATAL: The site failed due to errors", "ERROR: the page", "ApplicationError"],
     ["add_tax ...... FAIL\n\n  SQLSTATE[42S21]: Duplicate column", "SQLSTATE", "ApplicationError"],
@@ -433,6 +475,8 @@ describe("a prefix", () => {
     "Thu Jan 15 10:00:00 UTC 2026 ",
     "(train pid=71) ",
     "worker-1  | ",
+    "export-x7k2p-1234567890: ",
+    "     [exec] ",
     "#9 12.30 ",
     "2026-01-15T10:00:00.1234567Z #9 12.30 ",
     "shop-db     | ",
@@ -472,6 +516,10 @@ describe("a prefix", () => {
     "15-Jan-2026 10h00 sync#4 <ERROR> §",
     'ts=2026-01-15T10:00:00Z err="§"',
     "FATA[0003] §",
+    "[ALERT] §",
+    "2026-01-15T10:00:00Z E! §",
+    "2026-01-15 10:00:00.000000: F shop/sync.cc:8] §",
+    "2026-01-15 10:00:00.000 ERROR 1 --- [main] c.example.Sync    : §",
     "postgresql 10:00:00.12 ERROR ==> §",
     "[Nest] 7  - 01/15/2026, 10:00:00 AM   ERROR [Sync] §",
     "260115 10:00:00 7 [ERROR] §",
@@ -512,6 +560,11 @@ it.each([
   "ERROR: Connection refused\nConnected to db\nwrote 5 rows",
   "ERROR: row 7 has no price\nExport finished successfully in 3s",
   "Error rate: 0.0%",
+  "on_error: fail",
+  "Missing values filled: 12",
+  'SLF4J: Failed to load class "org.slf4j.impl.StaticLoggerBinder".',
+  "psql: error: Connection refused\nPostgres is up",
+  `ERROR: status 503\nRetrying in 5 s\n${progress(5)}`,
   "[ERROR] https://example.com/MojoFailureException",
   '{"s":"France","failed":0}',
   "Deprecated features were used, which makes the build incompatible with version 10.",
@@ -527,4 +580,12 @@ it("does not blame an error that a killed program had outlived", () => {
   const log = `ERROR: row 7 has no price\n${progress(20)}`;
   expect(findError(log, { exitCode: 137 })).toBeUndefined();
   expect(findError(log, { exitCode: 1 })?.line).toBe(1);
+});
+
+it("takes a program's last words for its error only if it is known to have failed", () => {
+  const log = "listing the bucket\nthere are no backups";
+  expect(findError(log, { exitCode: 1 })).toMatchObject({ text: "there are no backups", line: 2 });
+  for (const exitCode of [undefined, 0, 137]) expect(findError(log, { exitCode })).toBeUndefined();
+  expect(findError("checked 9 rows, with no errors", { exitCode: 1 })).toBeUndefined();
+  expect(findError(`${log}\n${progress(2)}`, { exitCode: 1 })).toBeUndefined();
 });

@@ -1,4 +1,5 @@
-import { type Around, joinedWithNext, type Kind, type Reading, type Role, type Sign } from "./sign.ts";
+import { withoutColour } from "./line.ts";
+import { type Around, joinedWithNext, type Kind, type Reading, type Role, type Sign, type Told } from "./sign.ts";
 import { ci } from "./tools/ci.ts";
 import { cloud } from "./tools/cloud.ts";
 import { databases } from "./tools/databases.ts";
@@ -24,7 +25,7 @@ import { INCIDENTAL_PENALTY } from "./weights.ts";
 import { wordSearch } from "./word-search.ts";
 
 /** The first sign that fits a line decides what it is, so tools that are strict about a form come before loose ones. */
-const SIGNS: readonly Sign[] = [
+const TOOLS: readonly Sign[][] = [
   python,
   jvm,
   ci,
@@ -45,36 +46,51 @@ const SIGNS: readonly Sign[] = [
   node,
   nodeTests,
   general,
-].flat();
+];
+
+/** Most lines fit none of a tool's signs, and one pattern that joins them all says so many times faster. */
+const SIEVES = TOOLS.map((signs) => ({
+  signs,
+  sieve: new RegExp(`^(?:${signs.map(({ pattern }) => pattern.source).join("|")})`),
+}));
 
 const COMMON_CUES = ["err", "fail", "fatal", "exception", "panic", "not ", "n't", "unable"];
+/** Colour may come in the middle of a cue, so it counts as one until it has been taken off. */
+const COLOUR = "\x1b";
+const searchCues = wordSearch([COLOUR, ...COMMON_CUES, ...TOOLS.flat().flatMap(({ cues }) => cues ?? [])]);
 
 /** Most lines have no cue, and are read no further. That is what makes reading fast. */
-export const hasCue = wordSearch([...COMMON_CUES, ...SIGNS.flatMap(({ cues }) => cues ?? [])]);
+export function hasCue(text: string, start: number, end: number): boolean {
+  if (!searchCues(text, start, end)) return false;
+  const raw = text.slice(start, end);
+  if (!raw.includes(COLOUR)) return true;
+  const plain = withoutColour(raw);
+  return searchCues(plain, 0, plain.length);
+}
 
 const KIND_OF_ROLE: Partial<Record<Role, Kind>> = { test: "TestFailure", compile: "BuildFailure" };
 const MAY_SAY_LITTLE = new Set<Role>(["crash", "verdict", "exception", "error", "trouble"]);
 
-export function readSigns(around: Around): (Reading & { role: Role }) | undefined {
+export function readSigns(around: Around): Told | undefined {
   const { text } = around(0);
   if (text === "") return undefined;
-  for (const sign of SIGNS) {
-    const match = sign.pattern.exec(text);
-    const reading = match && (sign.read ? sign.read(around, match) : {});
-    if (!reading) continue;
-    const {
-      role = sign.role,
-      offset = sign.offset ?? 0,
-      text: said,
-      where,
-      chain = sign.chain,
-      bonus = sign.bonus,
-    } = reading;
-    const kind = reading.kind ?? sign.kind ?? KIND_OF_ROLE[role];
-    const told = completed(role, said, (distance) => around(offset + distance));
-    return { ...inView(role, told, bonus), kind, offset, text: told, where, chain };
+  for (const { signs, sieve } of SIEVES) {
+    if (!sieve.test(text)) continue;
+    for (const sign of signs) {
+      const match = sign.pattern.exec(text);
+      const reading = match && (sign.read ? sign.read(around, match) : {});
+      if (reading) return told(sign, reading, around);
+    }
   }
   return undefined;
+}
+
+function told(sign: Sign, reading: Reading, around: Around): Told {
+  const { role = sign.role, offset = sign.offset ?? 0, where, chain = sign.chain, bonus = sign.bonus } = reading;
+  const kind = reading.kind ?? sign.kind ?? KIND_OF_ROLE[role];
+  const text = completed(role, reading.text, (distance) => around(offset + distance));
+  const view = inView(role, text, bonus);
+  return { role: view.role, bonus: view.bonus, kind, offset, text, where, chain };
 }
 
 /** It ends in a colon, or has only a code or a count to give. */

@@ -33,17 +33,16 @@ export function readStructured(text: string): LogRecord | undefined {
     causeInTrace(firstText(fields, TRACE_FIELDS)) || firstText(fields, ERROR_FIELDS) || describedError(fields);
   const said = firstText(fields, MESSAGE_FIELDS);
   const message = said.trim().includes("\n") ? causeInTrace(said) : said;
-  const level = levelIn(fields);
   return {
-    level:
-      nameOfLevel(level) ??
-      (error && (fields.error || fields.err || fields.Error || fields.errorMessage)
-        ? "error"
-        : level === undefined && fields.log
-          ? undefined
-          : "info"),
+    level: nameOfLevel(levelIn(fields)) ?? impliedLevel(fields, error),
     message: (message.includes(error) ? message : [message, error].filter(Boolean).join(": ")).replaceAll("\n", " "),
   };
+}
+
+/** Docker's records wrap a line that may have a level of its own. */
+function impliedLevel(fields: Fields, error: string): string | undefined {
+  if (error && (fields.error || fields.err || fields.Error || fields.errorMessage)) return "error";
+  return fields.log ? undefined : "info";
 }
 
 /** Elastic's schema may nest the level, and MongoDB calls it `s`. */
@@ -93,6 +92,8 @@ function causeInTrace(trace: string): string {
   const lines = trace.split("\n").filter((line) => /^\S/.test(line));
   const header = lines.findIndex((line) => line.startsWith("Traceback (most"));
   if (header >= 0) return lines[header + 1] ?? "";
+  // Go's programs quote a failed command's output after its status.
+  if (/exit status \d+$/.test(lines[0] ?? "")) return lines.slice(0, 2).join(": ");
   return lines.findLast((line) => line.startsWith("Caused by: "))?.slice("Caused by: ".length) ?? lines[0] ?? "";
 }
 

@@ -1,9 +1,9 @@
 /**
- * Says whether a text has any of many words, whatever their case, in one step for each character. A regular expression
- * would try the words one by one at each place. This is Aho and Corasick's automaton, written out as a table.
- * The text is read as if a space came before it, so that a word can ask to be at the start of a line or after a space.
+ * Says whether a stretch of text has any of many words, whatever their case, in one step for each character. A regular
+ * expression would try the words one by one at each place. This is Aho and Corasick's automaton, written out as a table.
+ * The stretch is read as if a space came before it, so that a word can ask to be at the start of a line or after a space.
  */
-export function wordSearch(words: readonly string[]): (text: string) => boolean {
+export function wordSearch(words: readonly string[]): (text: string, from: number, to: number) => boolean {
   const letters = [...new Set(words.join("").toLowerCase())];
   const columnOf = new Uint8Array(2 ** 16);
   for (const [index, letter] of letters.entries()) {
@@ -15,9 +15,9 @@ export function wordSearch(words: readonly string[]): (text: string) => boolean 
     width,
   );
   const start = table[columnOf[" ".charCodeAt(0)] ?? 0] ?? 0;
-  return (text) => {
+  return (text, from, to) => {
     let row = start;
-    for (let at = 0; at < text.length; at++) {
+    for (let at = from; at < to; at++) {
       row = table[row + (columnOf[text.charCodeAt(at)] as number)] as number;
       if (row === FOUND) return true;
     }

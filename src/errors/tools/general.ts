@@ -1,7 +1,7 @@
 /** The signs that belong to no one tool. */
 import { anyOf } from "../any-of.ts";
 import type { Around, Reading, Sign } from "../sign.ts";
-import { isAdvice } from "./wrappers.ts";
+import { isAdvice, withoutZeroCounts } from "./wrappers.ts";
 
 const CALLS_ITSELF_AN_ERROR = anyOf(
   /^(?:[\w./+-]{1,100}(?:\[\d+\])?: ){0,2}(?:[^\w\s"'`#/|<-]{1,4} ?)?(?:(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR)|[Ff]atal|FATAL|FAIL|CRITICAL|PANIC)(?: ?\[[\w-]{1,20}\]| \(?\d{1,5}\)?)?(?: ?[:!]| - )/,
@@ -14,7 +14,8 @@ const TROUBLE_WORDS = [
   "connection reset|already exists|already in use|unsupported|illegal|forbidden|unauthorized|malformed|incorrect",
   "incompatible|insufficient|unavailable|unreachable|has expired|was rejected|too many|too low|too large|too long",
   "bad file|bad request|dirty database|timeout after|timeout occurred|timeout waiting|timeout reached",
-  "timeout expired|unknown option|unknown flag|unknown command|please set",
+  "timeout expired|unknown option|unknown flag|unknown command|please set|need to set|you must",
+  "x509|segmentation fault|not ready after|not recognized|no module named|no main manifest",
 ].flatMap((row) => row.split("|"));
 const TROUBLE = new RegExp(
   String.raw`(?<![\w./=-])(?:${
@@ -31,8 +32,15 @@ const SYSTEM_ANSWER =
 const GIVES_UP =
   /^(?:[\w./+-]{1,100}: )?(?:failed to|cannot|can't|could ?n[o']t|unable to|an? (?:\w{1,12} )?(?:error|exception) (?:has )?occurr?ed)\b.{0,300}: \S/i;
 const COUNTS = /\b\d{1,6} (?:\w{1,12} )?(?:failed|failures?|errors?)\b|\b(?:failed|failures|errors)[:=]? {0,8}\d/i;
-const NONE =
-  /\b(?:0|no|zero|without|with no) (?:\w{1,12} )?(?:errors?|fail\w{0,4}|missing|invalid)\b|\b(?:errors?|fail\w{0,4}|missing|invalid)["']?(?:\(s\))? ?[:=] ?(?:0|none|null|nil|false|\[\])(?![\w.])/gi;
+/** A setting, or a figure in a report, whose name happens to be a word for trouble. */
+const SETTING =
+  /^\w{1,40}[_.][\w.]{1,60} ?[:=] ?\w+$|^[\w ]{1,60} ?[:=] ?(?:true|false)$|^(?!.*(?:fail|error|status|code))[a-z ]{1,60}: \d+$/i;
+/** Common programs print these in the ordinary course of things. */
+const HARMLESS = anyOf(
+  /^SLF4J(?:\(W\))?: |^HEAD is now at |^Supervisor is running as root|^Unable to register cu\w{3,4} factory/,
+  /^Unable to find image '\S{1,300}' locally|^AH00558: |^\S{1,40}: cannot set terminal process group/,
+);
+const ANNOUNCES_ITS_END = /\w(?:[,;.!]| -) (?:exiting|aborting|giving up|quitting)\W{0,4}$/i;
 const PASSED = anyOf(
   /^(?:[✓✔√] |ok\b|PASS|SKIP|XFAIL|--- (?:PASS|SKIP)|=== (?:RUN|CONT|PAUSE)|(?:Test|test) .{1,400}(?:passed|\.\.\. (?:ok|ignored))|\S{1,300}::.{1,300} (?:PASSED|SKIPPED|XFAIL))/,
   /\.\.\. ok$/,
@@ -68,18 +76,19 @@ function selfDescribed(around: Around): Reading | undefined {
 
 function byWords(around: Around): Reading | undefined {
   const { text, level } = around(0);
-  if (level === "warning" || /^\W{0,3}(?:warn|deprecat)/i.test(text)) return undefined;
-  if (level === "info")
-    return /\bfailed(?: with(?: error)?)?: [a-z]{3}/i.test(text.replace(NONE, "")) ? { role: "aside" } : undefined;
+  if (level === "warning") return ANNOUNCES_ITS_END.test(text) ? {} : undefined;
+  const said = withoutZeroCounts(text);
+  if (level === "info") return /\bfailed(?: with(?: error)?)?: [a-z]{3}/i.test(said) ? { role: "aside" } : undefined;
+  if (/^\W{0,3}(?:warn|deprecat)/i.test(text) || SETTING.test(text)) return undefined;
   if (SYSTEM_ANSWER.test(text)) return { role: "error" };
   if (GIVES_UP.test(text)) return { bonus: 18 };
-  if (COUNTS.test(text)) return TROUBLE.test(text.replace(NONE, "")) ? { bonus: -12 } : undefined;
+  if (!TROUBLE.test(said) && !(ANNOUNCES_ITS_END.test(text) && /^no /i.test(said))) return undefined;
   // Programs put their own name, or the step that went wrong, before a colon.
-  return TROUBLE.test(text.replace(NONE, "")) ? { bonus: /^[a-z][\w./+-]{0,100}: /.test(text) ? 2 : 0 } : undefined;
+  return { bonus: COUNTS.test(text) ? -12 : /^[a-z][\w./+-]{0,100}: /.test(text) ? 2 : 0 };
 }
 
 export const general: Sign[] = [
-  { pattern: PASSED, role: "noise" },
+  { pattern: anyOf(PASSED, HARMLESS), role: "noise" },
   {
     pattern: /^/,
     role: "noise",
@@ -100,7 +109,7 @@ export const general: Sign[] = [
   },
   {
     pattern: /^/,
-    cues: [...LEVEL_CUES, " E | ", " C | "],
+    cues: [...LEVEL_CUES, " E | ", " C | ", " E! ", ": F "],
     role: "error",
     read: byLevel,
   },
@@ -108,21 +117,32 @@ export const general: Sign[] = [
     pattern: anyOf(
       /^(?!.{0,60}(?:clean|shut|stop|clos|notif|alert|roll|report|log))(?:[a-z]{1,20} ){0,3}(?:(?:completed?|finished|done) successfully|succeeded)\b/i,
       /^all done\b|^Successfully (?:installed|built)\b/i,
-      /succeeded (?:on|after) (?:attempt|retry|\d)/i,
+      /succeeded (?:on|after) (?:attempt|retry|\d)|^(?:attempt|retry) .{0,40}succeeded/i,
     ),
     cues: ["success", "succeeded", "done"],
     role: "success",
   },
   {
-    pattern: /^(?:re)?connected\b|^connection established/i,
-    cues: ["connected", "established"],
+    pattern:
+      /^(?:re)?connected\b|^connection established|^(?:\S{1,80} ){1,3}is (?:now )?(?:up|ready|available)\b(?! to date)/i,
+    cues: ["connected", "established", " is up", " is ready", " is available", " is now "],
     role: "success",
     kind: "Network",
   },
   {
     pattern: /^/,
-    cues: [...TROUBLE_WORDS, ...SYSTEM_CUES],
+    cues: [...TROUBLE_WORDS, ...SYSTEM_CUES, "exiting", "quitting"],
     role: "trouble",
     read: byWords,
+  },
+  {
+    pattern: /^(?:\S{1,40} ){0,4}(?:retrying|will retry|trying again|attempt #?(?:[2-9]|\d\d)\b)/i,
+    cues: ["retry", "trying again", "attempt "],
+    role: "retry",
+  },
+  {
+    pattern: /^(?:\S{1,40} ){0,3}(?:shutting down|shutdown (?:initiated|hook)|closing|stopping|cleaning up)\b/i,
+    cues: ["shutting down", "shutdown ", "closing", "stopping", "cleaning up"],
+    role: "shutdown",
   },
 ];

@@ -32,10 +32,11 @@ export const jvmBuilds: Sign[] = [
     },
   },
   { pattern: /^e: (\S{1,400}\.kts?):(?: \()?(\d+)/, cues: [".kt"], role: "compile", read: atPlace },
+  { pattern: /^-- (?:\[E\d+\] )?[\w ]{0,40}Error: (\S{1,400}\.scala):(\d+)/, role: "compile", read: atPlace },
   { pattern: /^Tests run: \d+, Failures: 0, Errors: 0/, role: "noise" },
   { pattern: /^Tests run: \d+, Failures: |^\d+ tests? completed, \d+ failed/, role: "wrapper", kind: "TestFailure" },
   {
-    pattern: /^(?:Failures|Errors|Failed tests|Tests in error):(?: {2,}(\w.*))?$/,
+    pattern: /^(?:Failures|Errors|Failed tests|Tests in error):(?: {2,}([A-Za-z].*))?$/,
     role: "test",
     bonus: 2,
     read: (around, match) => {

@@ -32,7 +32,7 @@ export const linters: Sign[] = [
   { pattern: /^diff --git a\//, cues: ["diff --git"], role: "trouble", kind: "BuildFailure", bonus: -8 },
   {
     pattern:
-      /^(?:Jest|ERROR): .{0,40}coverage .{0,80}(?:not met|does not meet)|^Coverage failure: |^FAIL Required test coverage/i,
+      /^(?:Jest|ERROR): .{0,40}[Cc]overage .{0,80}(?:not met|does not meet)|^(?:ERROR: )?Coverage failure: |^FAIL Required test coverage/,
     role: "test",
     bonus: -8,
   },

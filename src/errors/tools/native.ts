@@ -21,7 +21,7 @@ export const native: Sign[] = [
   { pattern: /^[^\s:]{1,400}:\d+:(?:\d+:)? (?:warning|note)\b|^\d* *\| /, role: "noise" },
   {
     pattern: anyOf(
-      /: (?:undefined reference to|multiple definition of) /,
+      /^.{1,600}: (?:undefined reference to|multiple definition of) /,
       /^\S{0,100}\bld(?:\.\w+)?: (?:cannot find|library not found|error: )|^Undefined symbols for/,
     ),
     cues: ["undefined ", "multiple definition"],
@@ -29,8 +29,8 @@ export const native: Sign[] = [
   },
   {
     pattern: anyOf(
-      /^collect2: |linker command failed|^compilation terminated|^\d+ errors?(?: generated\.)?$/,
-      /^ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S{0,300}[./]\w|^-- Configuring incomplete|warnings being treated as errors/,
+      /^collect2: |^\S{1,100}: error: linker command failed|^compilation terminated|^\d+ errors?(?: generated\.)?$/,
+      /^ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S{0,300}[./]\w|^-- Configuring incomplete|^\S{1,40}: (?:all |some )?warnings being treated as errors/,
     ),
     cues: ["ninja: "],
     role: "wrapper",
@@ -71,7 +71,7 @@ export const native: Sign[] = [
   },
   {
     pattern: anyOf(
-      /==\d+== ?ERROR: \w+Sanitizer|^\*\*\* (?:stack smashing|buffer overflow)/,
+      /^.{0,100}==\d+== ?ERROR: \w+Sanitizer|^\*\*\* (?:stack smashing|buffer overflow)/,
       /^(?:free|malloc|realloc|munmap_chunk)\(\): |^double free or corruption|^Check failed: /,
     ),
     cues: ["(): ", "double free"],

@@ -1,5 +1,5 @@
 /** Node.js, and the tools of JavaScript and TypeScript other than test runners. */
-import { type Around, atPlace, place, type Reading, type Sign, seek } from "../sign.ts";
+import { type Around, atPlace, place, REACH, type Reading, type Sign, seek } from "../sign.ts";
 
 const FRAME = /^at \S/;
 const OWN_FRAME =
@@ -14,7 +14,7 @@ function thrown(around: Around, match: RegExpExecArray): Reading | undefined {
 
 /** ESLint names each file once, above its problems. */
 function lintProblem(around: Around, match: RegExpExecArray): Reading {
-  const path = seek(around, /^\S{1,300}\.\w{1,6}$/, -40)?.match[0];
+  const path = seek(around, /^\S{1,300}\.\w{1,6}$/, -REACH)?.match[0];
   return { where: place(path, match[1]), text: `${path ? `${path}:` : ""}${around(0).text.replace(/\s{2,}/g, " ")}` };
 }
 

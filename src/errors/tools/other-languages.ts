@@ -13,7 +13,7 @@ export const otherLanguages: Sign[] = [
         : undefined,
   },
   { pattern: /^# +Failed test(?: '| at |$)/, role: "test" },
-  { pattern: /_test\.dart: .{1,400} \(failed\)$/, role: "test" },
+  { pattern: /^.{0,400}_test\.dart: .{1,400} \(failed\)$/, role: "test" },
   { pattern: /^Can't locate \S+ in @INC/, role: "crash", kind: "MissingDependency" },
   {
     pattern: /^(?!#).{1,400} at (\S{1,300}\.(?:pl|pm|t)) line (\d+)\.$/,
@@ -26,7 +26,6 @@ export const otherLanguages: Sign[] = [
   {
     pattern: /^Error in \S.{0,300} :(?: |$)/,
     role: "exception",
-    read: (around) => (around(0).text.endsWith(":") ? withNextLine(around) : {}),
   },
   { pattern: /^Caused by error(?: in .{1,200})?:$/, role: "exception", chain: "causesPrevious", offset: 1 },
   { pattern: /^(?:\S{0,100}\/)?lua(?:jit|[\d.]{0,4}): \S/, cues: [" lua", "/lua"], role: "crash" },

@@ -4,12 +4,13 @@ import { type Around, type Reading, type Sign, seek, withNextLine } from "../sig
 
 const NPM_DETAIL =
   /^(?:code|errno|syscall|path|dest|signal|command|argv|node|npm|cwd|workspace|location|Linux|Darwin|A complete log|Log files|This is probably|Failed at the|\S{1,300}debug(?:-\d)?\.log$|Exit status|Lifecycle script|\S+@\S+ [\w:-]+: `|Test failed|$)/;
+const NPM_MESSAGE = new RegExp(`^(?!${NPM_DETAIL.source})`);
 
 /** npm opens with the error's code and fields, and says what happened some lines later. */
 function npmFailure(around: Around, match: RegExpExecArray): Reading | undefined {
   if (around(0).level !== "error") return undefined;
   if (/^(?:ELIFECYCLE|\d+)$/.test(match[1] ?? "")) return { role: "wrapper" };
-  const offset = seek(around, new RegExp(`^(?!${NPM_DETAIL.source})`), 8)?.offset;
+  const offset = seek(around, NPM_MESSAGE, 8)?.offset;
   const kind = /^(?:E404|ETARGET|ERESOLVE)$/.test(match[1] ?? "") ? "MissingDependency" : "BuildFailure";
   return { kind, offset: offset !== undefined && around(offset).level === "error" ? offset : 0 };
 }

@@ -5,7 +5,7 @@ import { type Around, place, REACH, type Reading, type Sign, seek } from "../sig
 function pytestSummary(around: Around): Reading {
   const { text } = around(0);
   const start = / - (.{1,200})\.\.\.$/.exec(text)?.[1];
-  for (let offset = -1; start && offset >= -40; offset--) {
+  for (let offset = -1; start && offset >= -REACH; offset--) {
     const message = /^E +(.+)/.exec(around(offset).text)?.[1];
     if (message?.startsWith(start)) return { text: text.slice(0, -start.length - 3) + message };
   }

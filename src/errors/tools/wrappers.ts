@@ -10,30 +10,48 @@ const CHILD_FAILED = anyOf(
   /non-?zero (?:exit|return|status|code)|\bCommand failed\b|Execution failed for task '[^']{1,200}'\.$/i,
   /ChildFailedError|CalledProcessError|ProcessExitedException|Py4JJavaError|InvocationError/i,
   /returned a failure|terminated with the following error|DataLoader worker \(pid\(s\)|ExceptionGroup: /i,
-  /\b(?:error code is|failed with(?: error)? code):? [1-9]\d?\b|did not exit normally|RECURSIVE_RUN_FIRST_FAIL/i,
+  /\b(?:error code is|failed with (?:error|code|error code)):? [1-9]\d?\b|did not exit normally|RECURSIVE_RUN_FIRST_FAIL/i,
   /current transaction is aborted|(?:giving|gave) up after \d+ \w+\W?$|too many retries\W?(?: aborting\W*)?$/i,
 );
 const SAYS_NO_MORE = anyOf(
-  /^\W{0,4}(?:(?:error|fatal)\W{1,3})?(?:the |some |\d{1,6} )?(?:\w{1,16} )?(?:job|task|build|run|step|script|process|pipeline|tests?|command|execution|migration|backup|checks?)(?: run)?(?: \S{1,80})? (?:has |have )?failed(?: with (?:an )?(?:exception|errors?))?\W{0,3}$/i,
-  /^\W{0,4}(?:(?:error|fatal)\W{1,3})?(?:result: fail|aborting|exiting|giving up|shutting down|failed|failure|error)\W{0,4}$/i,
+  /^\W{0,4}(?:(?:error|fatal)\W{1,3})?(?:the )?(?:\w{1,16} )?(?:job|task|build|run|step|script|process|pipeline|test|command|migration|backup)(?: run)? \S{1,80} (?:has )?failed\W{0,3}$/i,
   /Caught \w{1,60} in (?:DataLoader worker|replica)|Worker failed to boot|all later migrations canceled/i,
-  /Could not create the Java Virtual Machine|A fatal exception has occurred\. Program will exit/i,
-  /\b(?:see|check|look) (?:the )?(?:errors? |logs? |output |root cause )?above|one or more \w+ failed/i,
-  /(?:due to|because of) (?:previous|earlier|the above|webpack) errors?|failed due to errors\W?$/i,
+  /Could not create the Java Virtual Machine|^cannot save (?:artifact|parameter) /i,
+  /\b(?:see|check|look) (?:the )?(?:errors? |logs? |output |root cause |stack trace )?(?:above|below|for the root cause)/i,
+  /(?:due to|because of) (?:previous|earlier|the above|webpack) errors?|failed due to errors\W?$|one or more \w+ failed/i,
 );
-const ONE_THING_FAILED = /^\W{0,4}(?:(?:error|fatal)\W{1,3})?[a-z]{1,16} fail(?:ed|ure)\W{0,4}$/i;
-const ONLY_COUNTS =
-  /^\W{0,4}(?:(?:error|fatal)\W{1,3})?(?:(?:found|there were|encountered|finished with|completed with|failed with) )?\d{1,6} (?:errors?|failures?)(?:\(s\))?(?: (?:were|was))?(?: (?:found|encountered|occurred|detected))?\W{0,3}$/i;
+const FAILURE =
+  /\b(?:fail(?:ed|ures?|ing)?|errors|abort(?:ed|ing)|exiting|giving up|shutting down)\b|\b(?:\d|an?|fatal) (?:error|exception)\b|^\W*error\W*$/i;
+/** These tell that something failed, and nothing of what or why. */
+const EMPTY_WORDS = new Set(
+  [
+    "a again all an and are because been due for has have in is of one or more please some the there to was were will with",
+    "abort aborted aborting error errors exception fail failed failing failure failures fatal giving up shutting down",
+    "exit exiting completed detected encountered finished found occurred result warning warnings unexpectedly s",
+    "application build check checks cmd command execution job pipeline process program run script step suite task test tests",
+    "detail details fix information log logs see",
+  ].flatMap((row) => row.split(" ")),
+);
+const MOST_EMPTY_LETTERS = 120;
+
+/** It may have one plain word of its own, as `Export failed` does, but no name. */
+function isEmptyFailure(text: string): boolean {
+  if (text.length > MOST_EMPTY_LETTERS || !FAILURE.test(text)) return false;
+  const words = text.match(/[\p{L}_][\p{L}\d_]*(?:[./-][\p{L}\d_]+)*|\d{3,}/gu) ?? [];
+  const [own, ...others] = words.filter((word) => !EMPTY_WORDS.has(word.toLowerCase()));
+  return others.length === 0 && /^(?:[A-Z]?[a-z-]*|[A-Z]+)$/.test(own ?? "");
+}
+
 const SHUTTING_DOWN = anyOf(
   /context canceled|CancelledError|Event loop is closed|use of closed network connection|Server closed/i,
   /gloo.{0,120}Connection (?:closed|reset)|ncclRemoteError|remote process exited|SignalException/i,
   /InterruptedException|Broken ?pipe|cannot schedule new futures|SparkContext (?:was|has been) shut ?down/i,
   /(?:during|while|on) (?:shut(?:ting )?down|clean(?:ing )?up|closing)/i,
-  /the database system is (?:starting up|shutting down)/i,
+  /the database system is (?:starting up|shutting down)|(?:localhost|127\.0\.0\.1)(?: port |:)150[02]0\b/i, // Istio's sidecar
   /failed to (?:flush|export|close|send (?:metrics|traces|telemetry))/i,
 );
 const GOES_ON =
-  /\b(?:retrying|will (?:be )?retr(?:y|ied)|retry(?:ing)? in|trying again|will try again|falling back|ignor(?:ing|ed)|skipping|disabling|continuing|non-?fatal|attempt #?(\d{1,3})\b(?! ?(?:\/|of) ?\1\b))\b/i;
+  /\b(?:retrying|will (?:be )?retr(?:y|ied)|retry(?:ing)? in|trying again|will try again|sleeping|falling back|ignor(?:ing|ed)|skipping|disabling|continuing|non-?fatal|attempt #?(\d{1,3})\b(?! ?(?:\/|of) ?\1\b))\b/i;
 
 /** Tools follow an error with where to read more, in words that often sound like one. */
 const ADVICE = anyOf(
@@ -45,9 +63,13 @@ export const isAdvice = (text: string): boolean => ADVICE.test(text) && !/\bfail
 
 /** A wrapper that quotes its child's error is as good as that error. */
 export function onlyWraps(text: string): boolean {
-  if (SAYS_NO_MORE.test(text) || ONLY_COUNTS.test(text)) return true;
-  return (CHILD_FAILED.test(text) || ONE_THING_FAILED.test(text)) && !causeNamedBy(text);
+  return SAYS_NO_MORE.test(text) || ((CHILD_FAILED.test(text) || isEmptyFailure(text)) && !causeNamedBy(text));
 }
+
+const ZERO_COUNT =
+  /\b(?:0|no|zero|without|with no) (?:\w{1,12} )?(?:errors?|fail\w{0,4}|missing|invalid|issues?|problems?|violations?|vulnerabilities|warnings?)\b|\b(?:errors?|fail\w{0,4}|missing|invalid)["']?(?:\(s\))? ?[:=] ?(?:0|none|null|nil|false|\[\])(?![\w.])/gi;
+
+export const withoutZeroCounts = (text: string): string => text.replace(ZERO_COUNT, "");
 
 export const goesOn = (text: string): boolean => GOES_ON.test(text);
 

@@ -50,7 +50,7 @@ export class Candidates {
       where,
       weight,
       seenAt: now,
-      passage: passage(),
+      passage: passage(told.offset),
       isCleanup: this.#hasEnded,
       followsAnother: now - (this.#kept.at(-1)?.seenAt ?? -2) <= 1,
     };

@@ -91,7 +91,7 @@ export class ErrorFinder {
       text: clip(text),
       ...(passage && { line: passage.line }),
       ...(where && { where: clip(this.#redact(where)) }),
-      fingerprint: fingerprintOf(`${this.#redact(distinction)} ${text}`),
+      fingerprint: fingerprintOf(`${distinction && this.#redact(distinction)} ${text}`),
       excerpt: passage ? excerptOf(passage, this.#redact) : "",
     };
   }

@@ -18,7 +18,7 @@ export interface Sighting {
   told: Told;
   source: Line["source"];
   /** Valid only during the call that gives the sighting. */
-  passage(): Passage;
+  passage(offset: number): Passage;
 }
 
 interface Listener {
@@ -90,7 +90,7 @@ export class Scanner {
 
   #readNext(): void {
     const slot = this.#current % WINDOW;
-    this.#listener.onLine?.(this.#raws[slot] ?? "", this.#passageHere);
+    this.#listener.onLine?.(this.#raws[slot] ?? "", this.#passage);
     if (this.#current > this.#toldUpTo) {
       if (this.#isTrailing) this.#isTrailing = trails(this.#around(0));
       const told = this.#hasCues[slot] ? readSigns(this.#around) : undefined;
@@ -112,11 +112,8 @@ export class Scanner {
 
   #report(told: Told | undefined): void {
     if (!told?.text) return;
-    const passage = (): Passage => this.#passage(this.#current + told.offset);
-    this.#listener.onSighting({ told, source: this.#around(0).source, passage });
+    this.#listener.onSighting({ told, source: this.#around(0).source, passage: this.#passage });
   }
-
-  readonly #passageHere = (): Passage => this.#passage(this.#current);
 
   readonly #around: Around = (offset) => {
     const at = this.#current + offset;
@@ -126,12 +123,13 @@ export class Scanner {
     return this.#lines[slot];
   };
 
-  #passage(at: number): Passage {
+  readonly #passage = (offset = 0): Passage => {
+    const at = this.#current + offset;
     const before: string[] = [];
     const after: string[] = [];
     for (let n = Math.max(0, at - LINES_BEFORE); n < Math.min(this.#count, at + LINES_AFTER + 1); n++) {
       if (n !== at) (n < at ? before : after).push(this.#raws[n % WINDOW] ?? "");
     }
     return { line: this.#numbers[at % WINDOW] ?? 0, before, raw: this.#raws[at % WINDOW] ?? "", after };
-  }
+  };
 }

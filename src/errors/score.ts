@@ -35,9 +35,12 @@ export function bonusForCause(kind: Kind | undefined): number {
   return kind ? KNOWN_CAUSE_BONUS : 0;
 }
 
+const doublings = (lines: number): number => Math.log2(Math.max(1, lines / SAME_MESSAGE));
+
 export function scoreOf({ role, weight, seenAt, confirmedAt, endedAt, survived }: Candidate, now: number): number {
-  const doublings = (until: number): number => Math.log2(Math.max(1, (until - seenAt) / SAME_MESSAGE));
-  const age = FADING_TO_WRAPPER * doublings(confirmedAt ?? now) + (1 - FADING_TO_WRAPPER) * doublings(endedAt ?? now);
+  const age =
+    FADING_TO_WRAPPER * doublings((confirmedAt ?? now) - seenAt) +
+    (1 - FADING_TO_WRAPPER) * doublings((endedAt ?? now) - seenAt);
   return weight - WEIGHTS[role].fading * age - (survived ? SURVIVED_PENALTY[survived] : 0);
 }
 

@@ -87,7 +87,7 @@ export const REACH = 40;
 
 export interface Sign extends Reading {
   role: Role;
-  /** Tried at the start of a line without its prefix, so each alternative opens with `^`. Bound its repeats. */
+  /** Tried at the start of a line without its prefix, so each alternative opens with `^`. It must take linear time. */
   pattern: RegExp;
   /** Needed only if its line may have none of the common cues in signs.ts. A line with no cue is not read. */
   cues?: readonly string[];

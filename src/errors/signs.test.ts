@@ -312,6 +312,7 @@ const TOOLS: Record<string, Case[]> = {
     ["upload failed with status: 403\nretrying (0 left)\n##[error]Too many retries.", "upload failed", "Permission"],
     ["ERROR: Connection refused\nRetrying in 5 s\n".repeat(9), "ERROR: Connection refused", "Network"],
     ["ERROR: totals differ\nShutting down\nERROR: metrics: connection refused", "ERROR: totals", "ApplicationError"],
+    [`ERROR: cannot load\nClosing the file\n${traceback("KeyError: 'a'", "load")}`, "KeyError", "ApplicationError"],
     ["ERROR: no cache\nShutting down\nFATAL: totals differ", "FATAL: totals", "ApplicationError"],
     [`ERROR: no cache\nClosing a page\n${progress(20)}ERROR: totals differ`, "ERROR: totals", "ApplicationError"],
     [
@@ -327,6 +328,8 @@ const TOOLS: Record<string, Case[]> = {
     ["ERROR: totals differ\ncurl: (7) Failed to connect to localhost port 15020", "ERROR: totals", "ApplicationError"],
   ],
   "a complaint with no word for an error": [
+    ["I0115 10:00:00.000000 1 main.go:9] Failed to start: no pool", "Failed to start", "ApplicationError"],
+    ["the ledger has no key\n10-setup.sh: exited 1.", "the ledger", "ApplicationError"],
     ["go: -race requires cgo\nError: exit status 2", "go: -race", "ApplicationError"],
     ["/usr/bin/python: No module named shop", "/usr/bin/python", "MissingDependency"],
     ["You need to set the BUCKET environment variable.", "You need to set", "BadConfiguration"],
@@ -334,6 +337,7 @@ const TOOLS: Record<string, Case[]> = {
     ['Get "https://ledger": x509: certificate signed by unknown authority', "Get", "Network"],
   ],
   "what hides the cause": [
+    ["[ERROR] the ledger has no key\n[FATAL] Cannot start without a ledger", "the ledger has", "ApplicationError"],
     ["the page has no title\nERROR: Site checks have failed. See the log for details.", "the page", "ApplicationError"],
     [
       `##[group]Run a\ntest -f a || die "a: No such file or directory"\n##[endgroup]\nthe page has no title\n${STEP_FAILED}`,
@@ -517,6 +521,7 @@ describe("a prefix", () => {
     'ts=2026-01-15T10:00:00Z err="§"',
     "FATA[0003] §",
     "[ALERT] §",
+    'export-x7k2p main {"level":"error","msg":"§"}',
     "2026-01-15T10:00:00Z E! §",
     "2026-01-15 10:00:00.000000: F shop/sync.cc:8] §",
     "2026-01-15 10:00:00.000 ERROR 1 --- [main] c.example.Sync    : §",
@@ -561,6 +566,7 @@ it.each([
   "ERROR: row 7 has no price\nExport finished successfully in 3s",
   "Error rate: 0.0%",
   "on_error: fail",
+  "  a quote cannot end a title:   OK (0.01s)",
   "Missing values filled: 12",
   'SLF4J: Failed to load class "org.slf4j.impl.StaticLoggerBinder".',
   "psql: error: Connection refused\nPostgres is up",

@@ -4,7 +4,7 @@ import { ci } from "./tools/ci.ts";
 import { cloud } from "./tools/cloud.ts";
 import { databases } from "./tools/databases.ts";
 import { dotnet } from "./tools/dotnet.ts";
-import { general } from "./tools/general.ts";
+import { general, TROUBLE_CUES } from "./tools/general.ts";
 import { go } from "./tools/go.ts";
 import { jvm } from "./tools/jvm.ts";
 import { jvmBuilds } from "./tools/jvm-builds.ts";
@@ -45,7 +45,6 @@ const TOOLS: readonly Sign[][] = [
   otherLanguages,
   node,
   nodeTests,
-  general,
 ];
 
 /** Most lines fit none of a tool's signs, and one pattern that joins them all says so many times faster. */
@@ -57,11 +56,21 @@ const SIEVES = TOOLS.map((signs) => ({
 const COMMON_CUES = ["err", "fail", "fatal", "exception", "panic", "not ", "n't", "unable"];
 /** Colour may come in the middle of a cue, so it counts as one until it has been taken off. */
 const COLOUR = "\x1b";
-const searchCues = wordSearch([COLOUR, ...COMMON_CUES, ...TOOLS.flat().flatMap(({ cues }) => cues ?? [])]);
+const STAMP = "2026-01-15T10:00:00".length;
+const SIGNS_CUES = [...COMMON_CUES, ...[...TOOLS.flat(), ...general].flatMap(({ cues }) => cues ?? [])];
+const searchSignsCues = wordSearch(SIGNS_CUES);
+const searchCues = wordSearch([COLOUR, ...SIGNS_CUES, ...TROUBLE_CUES]);
 
 /** Most lines have no cue, and are read no further. That is what makes reading fast. */
 export function hasCue(text: string, start: number, end: number): boolean {
-  if (!searchCues(text, start, end)) return false;
+  // Many logs open each line with a date and a time, which need no searching.
+  const isStamped =
+    end - start > STAMP &&
+    text[start + 4] === "-" &&
+    text[start + 7] === "-" &&
+    text[start + 16] === ":" &&
+    text[start] === "2";
+  if (!searchCues(text, isStamped ? start + STAMP : start, end)) return false;
   const raw = text.slice(start, end);
   if (!raw.includes(COLOUR)) return true;
   const plain = withoutColour(raw);
@@ -72,15 +81,22 @@ const KIND_OF_ROLE: Partial<Record<Role, Kind>> = { test: "TestFailure", compile
 const MAY_SAY_LITTLE = new Set<Role>(["crash", "verdict", "exception", "error", "trouble"]);
 
 export function readSigns(around: Around): Told | undefined {
-  const { text } = around(0);
-  if (text === "") return undefined;
+  const { text, level } = around(0);
+  // What a program logs below level error is no failure merely for sounding like trouble.
+  const isQuiet = level === "info" || level === "warning";
+  if (text === "" || (isQuiet && !searchSignsCues(text, 0, text.length))) return undefined;
   for (const { signs, sieve } of SIEVES) {
-    if (!sieve.test(text)) continue;
-    for (const sign of signs) {
-      const match = sign.pattern.exec(text);
-      const reading = match && (sign.read ? sign.read(around, match) : {});
-      if (reading) return told(sign, reading, around);
-    }
+    const found = sieve.test(text) ? firstThatFits(signs, text, around) : undefined;
+    if (found) return found;
+  }
+  return firstThatFits(general, text, around);
+}
+
+function firstThatFits(signs: readonly Sign[], text: string, around: Around): Told | undefined {
+  for (const sign of signs) {
+    const match = sign.pattern.exec(text);
+    const reading = match && (sign.read ? sign.read(around, match) : {});
+    if (reading) return told(sign, reading, around);
   }
   return undefined;
 }

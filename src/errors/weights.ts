@@ -29,8 +29,8 @@ export const REPEAT_PENALTY = 3;
 export const INCIDENTAL_PENALTY = 24;
 /** For a line that follows a CI system's last word on the job. */
 export const CLEANUP_PENALTY = 34;
-/** For an error that comes while the program shuts down after another. */
-export const SHUTDOWN_PENALTY = 18;
+/** For an error that comes while the program shuts down after another. An exception still beats a plain error. */
+export const SHUTDOWN_PENALTY = 9;
 /** For a line that a retry or a report of success follows, or the next step of a CI job. */
 export const SURVIVED_PENALTY = { retry: 25, success: 25, step: 42 };
 /** The share of fading that is measured to the next wrapper. The rest is measured to the end of the job. */

@@ -6,14 +6,14 @@ export const ci: Sign[] = [
   {
     pattern: anyOf(
       /^No output has been received in the last|^The job exceeded the maximum |^Too long with no output/,
-      /^Build timed out|^.{0,300} has exceeded the maximum execution time|^The action .{1,200} has timed out after/,
+      /^Build timed out|^.* has exceeded the maximum execution time|^The action .{1,200} has timed out after/,
       /^(?:ERROR: )?Job failed(?:: execution took longer| \(system failure\))/,
     ),
     cues: ["no output", "exceeded", "timed out"],
     role: "crash",
   },
   {
-    pattern: /^(?:The command .{1,4000}|.{0,400}") (?:failed and )?exited with [1-9]\d*(?:\.| during .{0,40})$/,
+    pattern: /^(?:The command .{1,4000}|.*") (?:failed and )?exited with [1-9]\d*(?:\.| during .{0,40})$/,
     cues: ["exited with"],
     role: "end",
   },

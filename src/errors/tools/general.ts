@@ -31,6 +31,7 @@ const SYSTEM_ANSWER =
   /: (?:no such (?:file or directory|host|device)|permission denied|operation not permitted|no space left on device|read-only file system|connection (?:refused|reset by peer|timed out)|i\/o timeout|input\/output error|(?:is|not) a directory|too many open files|address already in use|cannot allocate memory|disk quota exceeded|(?:command )?not found|no route to host|network is unreachable|argument list too long)\W{0,2}$/i;
 const GIVES_UP =
   /^(?:[\w./+-]{1,100}: )?(?:failed to|cannot|can't|could ?n[o']t|unable to|an? (?:\w{1,12} )?(?:error|exception) (?:has )?occurr?ed)\b.{0,300}: \S/i;
+const FAILED_BECAUSE = /\bfailed(?: with(?: error)?)?: [a-z]{3}/i;
 const COUNTS = /\b\d{1,6} (?:\w{1,12} )?(?:failed|failures?|errors?)\b|\b(?:failed|failures|errors)[:=]? {0,8}\d/i;
 /** A setting, or a figure in a report, whose name happens to be a word for trouble. */
 const SETTING =
@@ -43,18 +44,21 @@ const HARMLESS = anyOf(
 const ANNOUNCES_ITS_END = /\w(?:[,;.!]| -) (?:exiting|aborting|giving up|quitting)\W{0,4}$/i;
 const PASSED = anyOf(
   /^(?:[✓✔√] |ok\b|PASS|SKIP|XFAIL|--- (?:PASS|SKIP)|=== (?:RUN|CONT|PAUSE)|(?:Test|test) .{1,400}(?:passed|\.\.\. (?:ok|ignored))|\S{1,300}::.{1,300} (?:PASSED|SKIPPED|XFAIL))/,
-  /\.\.\. ok$/,
+  /\.\.\. ok$|: +OK(?: \([\d.]{1,9}s\))?$/,
 );
 
 /** The rarer names of levels, klog's letters and pino's numbers. */
 const LEVEL_CUES =
   '"s":"E|"s":"F|crit|severe|emerg|alert|ftl|fata| E0| E1| F0| F1|[E0|[E1|[E |[C |:50,|:60,|: 50,|: 60,'.split("|");
-const SYSTEM_CUES = ["read-only", "a directory", "no route"];
+/** These make a line worth reading only if the program has not logged it as information or as a warning. */
+export const TROUBLE_CUES = [...TROUBLE_WORDS, "read-only", "a directory", "no route"];
 
 function byLevel(around: Around): Reading | undefined {
   const { level, text, source } = around(0);
   if (level !== "error" && level !== "fatal") return undefined;
   if (!/[a-z]{2}/i.test(text)) return { role: "noise" };
+  // A fatal line that gives no detail only draws the conclusion from the error above it.
+  if (level === "fatal" && around(-1).level === "error" && !/: |=/.test(text)) return {};
   return { bonus: level === "fatal" ? 10 : source === "npm" ? -10 : 0 };
 }
 
@@ -78,7 +82,7 @@ function byWords(around: Around): Reading | undefined {
   const { text, level } = around(0);
   if (level === "warning") return ANNOUNCES_ITS_END.test(text) ? {} : undefined;
   const said = withoutZeroCounts(text);
-  if (level === "info") return /\bfailed(?: with(?: error)?)?: [a-z]{3}/i.test(said) ? { role: "aside" } : undefined;
+  if (level === "info") return GIVES_UP.test(text) || FAILED_BECAUSE.test(said) ? { role: "aside" } : undefined;
   if (/^\W{0,3}(?:warn|deprecat)/i.test(text) || SETTING.test(text)) return undefined;
   if (SYSTEM_ANSWER.test(text)) return { role: "error" };
   if (GIVES_UP.test(text)) return { bonus: 18 };
@@ -94,9 +98,13 @@ export const general: Sign[] = [
     role: "noise",
     read: (around) => (around(0).source !== "ci" && isAdvice(around(0).text) ? {} : undefined),
   },
-  { pattern: /^exit status [1-9]\d{0,2}$/, cues: ["exit status"], role: "wrapper" },
+  { pattern: /^(?:exit status|.* exited) [1-9]\d{0,2}\.?$/, cues: ["exit status", " exited "], role: "wrapper" },
   // Any test runner's line for a test that failed.
-  { pattern: /^(?:\S{1,200} |.{1,200}(?:\.{3} ?| {2}))\[?FAIL(?:ED)?\]?$/, role: "error", kind: "TestFailure" },
+  {
+    pattern: /^(?:\S+ |.+(?:\.{3} ?| {2}))\[?FAIL(?:ED)?\]?(?: \([\d.]{1,9}s\))?$/,
+    role: "error",
+    kind: "TestFailure",
+  },
   { pattern: /^[Uu]sage: \S/, cues: ["usage: "], role: "trouble", kind: "BadConfiguration", bonus: -14 },
   { pattern: /^(?:[A-Z]\w{0,40}\.)*[A-Za-z][\w.]{0,100}(?:Error|Exception): \S/, role: "exception", bonus: -4 },
   { pattern: /^(?:❌|\w{1,40}: \[emerg\]) /, cues: ["❌"], role: "error" },
@@ -115,9 +123,9 @@ export const general: Sign[] = [
   },
   {
     pattern: anyOf(
-      /^(?!.{0,60}(?:clean|shut|stop|clos|notif|alert|roll|report|log))(?:[a-z]{1,20} ){0,3}(?:(?:completed?|finished|done) successfully|succeeded)\b/i,
+      /^(?=(?:[a-z]{1,20} ){0,3}(?:(?:completed?|finished|done) successfully|succeeded)\b)(?!.{0,60}(?:clean|shut|stop|clos|notif|alert|roll|report|log))/i,
       /^all done\b|^Successfully (?:installed|built)\b/i,
-      /succeeded (?:on|after) (?:attempt|retry|\d)|^(?:attempt|retry) .{0,40}succeeded/i,
+      /^.*succeeded (?:on|after) (?:attempt|retry|\d)|^(?:attempt|retry) .{0,40}succeeded/i,
     ),
     cues: ["success", "succeeded", "done"],
     role: "success",
@@ -131,7 +139,7 @@ export const general: Sign[] = [
   },
   {
     pattern: /^/,
-    cues: [...TROUBLE_WORDS, ...SYSTEM_CUES, "exiting", "quitting"],
+    cues: ["exiting", "aborting", "giving up", "quitting"],
     role: "trouble",
     read: byWords,
   },

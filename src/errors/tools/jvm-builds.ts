@@ -23,7 +23,7 @@ function failedGoal(around: Around, match: RegExpExecArray): Reading {
 
 export const jvmBuilds: Sign[] = [
   {
-    pattern: /^(\S[^:]{0,400}\.(?:java|kt|scala|groovy)):\[?(\d+)[,:\]]/,
+    pattern: /^(\S[^:]*\.(?:java|kt|scala|groovy)):\[?(\d+)[,:\]]/,
     role: "compile",
     read: (around, match) => {
       if (around(0).level !== "error") return undefined;
@@ -54,7 +54,7 @@ export const jvmBuilds: Sign[] = [
     role: "wrapper",
     kind: "BuildFailure",
   },
-  { pattern: /^\S.{0,300} > .{1,300} FAILED$/, role: "test", read: withNextLine },
+  { pattern: /^(?=.* FAILED$)\S.* > /, role: "test", read: withNextLine },
   { pattern: /^- .{1,400} \*\*\* FAILED \*\*\*|^Test \S{1,300} failed: /, role: "test" },
   {
     pattern: /^\* What went wrong:/,

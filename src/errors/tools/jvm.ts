@@ -37,7 +37,7 @@ export const jvm: Sign[] = [
   // Spark says which task failed and how often, and only then why.
   {
     pattern: new RegExp(
-      String.raw`^.{0,400}?Job aborted due to stage failure: .{0,200}?\(TID \d+\).{0,200}?: (${THROWN}|ExecutorLostFailure.*)`,
+      String.raw`^(?=.*Job aborted).{0,400}?Job aborted due to stage failure: .{0,200}?\(TID \d+\).{0,200}?: (${THROWN}|ExecutorLostFailure.*)`,
     ),
     role: "crash",
     read: thrown,

@@ -27,7 +27,7 @@ export const linters: Sign[] = [
     role: "compile",
     bonus: -8,
   },
-  { pattern: /^\S.{0,100}\.{3}Failed$/, role: "verdict", kind: "BuildFailure", bonus: -10 }, // pre-commit
+  { pattern: /^\S.*\.{3}Failed$/, role: "verdict", kind: "BuildFailure", bonus: -10 }, // pre-commit
   // A check that files are formatted or generated often prints only how they differ.
   { pattern: /^diff --git a\//, cues: ["diff --git"], role: "trouble", kind: "BuildFailure", bonus: -8 },
   {

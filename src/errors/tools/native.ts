@@ -21,7 +21,7 @@ export const native: Sign[] = [
   { pattern: /^[^\s:]{1,400}:\d+:(?:\d+:)? (?:warning|note)\b|^\d* *\| /, role: "noise" },
   {
     pattern: anyOf(
-      /^.{1,600}: (?:undefined reference to|multiple definition of) /,
+      /^.*: (?:undefined reference to|multiple definition of) /,
       /^\S{0,100}\bld(?:\.\w+)?: (?:cannot find|library not found|error: )|^Undefined symbols for/,
     ),
     cues: ["undefined ", "multiple definition"],
@@ -71,7 +71,7 @@ export const native: Sign[] = [
   },
   {
     pattern: anyOf(
-      /^.{0,100}==\d+== ?ERROR: \w+Sanitizer|^\*\*\* (?:stack smashing|buffer overflow)/,
+      /^.*==\d{1,9}== ?ERROR: \w+Sanitizer|^\*\*\* (?:stack smashing|buffer overflow)/,
       /^(?:free|malloc|realloc|munmap_chunk)\(\): |^double free or corruption|^Check failed: /,
     ),
     cues: ["(): ", "double free"],

@@ -13,10 +13,10 @@ export const otherLanguages: Sign[] = [
         : undefined,
   },
   { pattern: /^# +Failed test(?: '| at |$)/, role: "test" },
-  { pattern: /^.{0,400}_test\.dart: .{1,400} \(failed\)$/, role: "test" },
+  { pattern: /^(?=.* \(failed\)$).*_test\.dart: /, role: "test" },
   { pattern: /^Can't locate \S+ in @INC/, role: "crash", kind: "MissingDependency" },
   {
-    pattern: /^(?!#).{1,400} at (\S{1,300}\.(?:pl|pm|t)) line (\d+)\.$/,
+    pattern: /^(?!#)(?=.* line \d+\.$).{1,400} at (\S{1,300}\.(?:pl|pm|t)) line (\d+)\.$/,
     cues: [" line "],
     role: "trouble",
     bonus: 10,

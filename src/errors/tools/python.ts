@@ -74,5 +74,5 @@ export const python: Sign[] = [
     role: "noise",
   },
   // It may come in the middle of a line of pytest's dots.
-  { pattern: /^(?:.{0,400}\.)?(Fatal Python error: .+)/, role: "crash", read: (_, match) => ({ text: match[1] }) },
+  { pattern: /^(?:.*\.)?(Fatal Python error: .+)/, role: "crash", read: (_, match) => ({ text: match[1] }) },
 ];

@@ -11,8 +11,8 @@ export const pytorch: Sign[] = [
     role: "noise",
   },
   { pattern: /^failed \(exitcode: |^\S{1,200}\.py FAILED$/, role: "wrapper" },
-  { pattern: /^.{0,200}Watchdog caught collective operation timeout/, cues: ["Watchdog"], role: "crash", bonus: -6 },
-  { pattern: /^.{0,200}\bNCCL WARN /, cues: ["NCCL WARN"], role: "error" },
+  { pattern: /^.*Watchdog caught collective operation timeout/, cues: ["Watchdog"], role: "crash", bonus: -6 },
+  { pattern: /^.*NCCL WARN /, cues: ["NCCL WARN"], role: "error" },
   { pattern: /^ERROR: Unexpected bus error encountered in worker/, role: "verdict" },
   { pattern: /^\S{0,200}\.cu:\d+: .{0,400}Assertion .{1,300} failed/, role: "crash", kind: "Crash" },
 ];

@@ -10,6 +10,11 @@ export function groupBy<Item>(items: readonly Item[], keysOf: (item: Item) => st
   return groups;
 }
 
+/** A JSON object, and not a list or null. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 export function compareText(a: string | undefined = "", b: string | undefined = ""): number {
   return a < b ? -1 : Number(a > b);
 }

@@ -1,3 +1,4 @@
+import { isRecord } from "../api/collections.ts";
 import type { KubeObject } from "../api/kubernetes.ts";
 import type { ValueSink } from "./excerpt.ts";
 import { FileFault, LIMITS } from "./limits.ts";
@@ -19,28 +20,28 @@ export class Unwrapper implements ValueSink {
 
   item(value: unknown, line: number, listKind: string | undefined): void {
     if (Array.isArray(value)) for (const item of value) this.item(item, line, listKind);
-    if (!isFields(value)) return;
+    if (!isRecord(value)) return;
     if (isList(value)) {
       this.foundAny ||= typeof value.kind === "string" || value.items === null || isEmptyArray(value.items);
       this.item(value.items, line, typeof value.kind === "string" ? value.kind : undefined);
-    } else if (typeof value.type === "string" && isFields(value.object)) {
+    } else if (typeof value.type === "string" && isRecord(value.object)) {
       if (value.type !== "BOOKMARK") this.item(value.object, line, undefined);
     } else {
       const kind = ownKind(value) ?? itemKind(listKind) ?? kindByShape(value);
       if (kind === "Status") throw new FileFault(`holds an error from the API server (${String(value.message)})`);
       if (kind) this.#accept(value, kind);
-      else if (isFields(value.metadata)) this.#kindless.push({ item: value, line });
+      else if (isRecord(value.metadata)) this.#kindless.push({ item: value, line });
       if (this.#kindless.length > LIMITS.kindlessItems)
         throw new FileFault(`has an object with no kind at line ${line}`);
     }
   }
 
   document(value: unknown, line: number, format: "json" | "yaml"): void {
-    const list = isFields(value) && isList(value) ? value : undefined;
+    const list = isRecord(value) && isList(value) ? value : undefined;
     if (format === "yaml" && list?.apiVersion && !list.kind) {
       throw new FileFault(`is cut short: the List begun at line ${line} lacks its last lines`);
     }
-    if (format === "yaml" && this.foundAny && isFields(value) && value.apiVersion && !value.kind && !value.metadata) {
+    if (format === "yaml" && this.foundAny && isRecord(value) && value.apiVersion && !value.kind && !value.metadata) {
       throw new FileFault(`is cut short: the object begun at line ${line} lacks its last lines`);
     }
     this.item(value, line, undefined);
@@ -57,10 +58,6 @@ export class Unwrapper implements ValueSink {
     object.kind = kind;
     this.emit((kind === "Event" && "regarding" in object ? toCoreEvent(object) : object) as Fields & SavedObject);
   }
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function isEmptyArray(value: unknown): boolean {
@@ -82,9 +79,9 @@ function itemKind(listKind: unknown): string | undefined {
 
 /** Pods and Events are most of any dump, so they must not wait for their list's kind. */
 function kindByShape({ metadata, spec, involvedObject, regarding }: Fields): string | undefined {
-  if (!isFields(metadata)) return undefined;
-  if (isFields(involvedObject) || isFields(regarding)) return "Event";
-  return isFields(spec) && Array.isArray(spec.containers) ? "Pod" : undefined;
+  if (!isRecord(metadata)) return undefined;
+  if (isRecord(involvedObject) || isRecord(regarding)) return "Event";
+  return isRecord(spec) && Array.isArray(spec.containers) ? "Pod" : undefined;
 }
 
 /** events.k8s.io/v1 serves the same Events under other field names. */

@@ -1,6 +1,6 @@
 /** Indexes over the lists in the evidence. Each is built once per array, however many subjects share it. */
 
-import { compareText, groupBy } from "../api/collections.ts";
+import { compareText, groupBy, isRecord } from "../api/collections.ts";
 import {
   controllerOf,
   isKind,
@@ -11,7 +11,6 @@ import {
   type ResourceQuota,
 } from "../api/kubernetes.ts";
 import type { Surroundings } from "./evidence.ts";
-import { isRecord } from "./shape.ts";
 import { readClaim, readQuota, readVolume, type TrimmedOwner, trimNode, trimOwner } from "./trim.ts";
 
 export function oncePerList<Item, Result>(

@@ -1,9 +1,7 @@
+import { isRecord } from "../api/collections.ts";
+
 /** Readers that copy the wanted parts of an untrusted value, and drop whatever has the wrong type. */
 export type Reader = (value: unknown) => unknown;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export const text: Reader = (value) => (typeof value === "string" ? value : undefined);
 export const flag: Reader = (value) => (typeof value === "boolean" ? value : undefined);

@@ -3,6 +3,7 @@
  * them, so a trimmed object is judged like the whole one and no check meets a field of the wrong type.
  */
 
+import { isRecord } from "../api/collections.ts";
 import type {
   Event,
   KubeObject,
@@ -17,7 +18,7 @@ import type { ErrorRule } from "../api/log-error.ts";
 import { GROUP } from "../api/names.ts";
 import type { TaskAttempt } from "../api/task.ts";
 import { keepSecrets } from "./secrets.ts";
-import { fields, flag, integer, isRecord, listOf, mapOf, type Reader, scalar, text, timestamp } from "./shape.ts";
+import { fields, flag, integer, listOf, mapOf, type Reader, scalar, text, timestamp } from "./shape.ts";
 
 const READ_ANNOTATIONS = new Set([
   "kubectl.kubernetes.io/default-container",

@@ -1,11 +1,10 @@
 /** Follows owner references from a workload down to its pods. */
 
-import { compareText, groupBy } from "../api/collections.ts";
+import { compareText, groupBy, isRecord } from "../api/collections.ts";
 import type { KubeObject, OwnerReference, Pod } from "../api/kubernetes.ts";
 import { TASK_LABEL } from "../api/names.ts";
 import type { Surroundings } from "./evidence.ts";
 import { keyFrom, oncePerList } from "./lookup.ts";
-import { isRecord } from "./shape.ts";
 import { type TrimmedOwner, trimOwner } from "./trim.ts";
 
 const DEEPEST_CHAIN = 5;

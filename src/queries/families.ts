@@ -37,14 +37,14 @@ export function ownTieOf({ kind, metadata }: KubeObject): Tie {
   return tieTo(metadata?.namespace, kind, metadata?.name);
 }
 
-function isRecord(object: KubeObject): object is ListedRecord {
+function isListedRecord(object: KubeObject): object is ListedRecord {
   return "summary" in object;
 }
 
 function tiesOf(object: KubeObject): Tie[] {
   const { namespace, labels } = object.metadata ?? {};
   const ties = [ownTieOf(object), ...ownerKeys(object).map((key) => key.toLowerCase())];
-  const summary = isRecord(object) ? object.summary : undefined;
+  const summary = isListedRecord(object) ? object.summary : undefined;
   const place = summary ? attemptOfRecord(summary) : object.kind === PODS.kind && placeOf(object as Pod);
   if (place) {
     ties.push(tieTo(namespace, PODS.kind, place.pod), tieTo(namespace, place.run.kind, place.run.name));
@@ -131,7 +131,7 @@ export class Families {
     }
     const family: Family = { ties: [...ties], pods: [], workloads: [], quotas: [], records: [], events: [] };
     for (const member of members) {
-      if (isRecord(member)) family.records.push(...(member.summary ? [member.summary] : []));
+      if (isListedRecord(member)) family.records.push(...(member.summary ? [member.summary] : []));
       else if (member.kind === PODS.kind) family.pods.push(member as Pod);
       else if (member.kind === QUOTAS.kind) family.quotas.push(member as ResourceQuota);
       else family.workloads.push(member);

@@ -1,5 +1,5 @@
+import { isRecord } from "../api/collections.ts";
 import { parseTime, SECOND } from "../api/time.ts";
-import { isRecord } from "../pods/shape.ts";
 
 /** Fields that say when something happened. Others, such as an expiry or a next run, lie ahead by design. */
 const PAST = new Set([

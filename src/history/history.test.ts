@@ -65,6 +65,14 @@ describe("the pattern", () => {
     expect(briefOfHistory(history).pattern).toBeUndefined();
   });
 
+  it("is not Flaky when several specs were tried within one batch", () => {
+    const images = ["etl:2", "etl:1", "etl:3"];
+    const tries = [..."aa."].map((mark, index) => run(index + 1, mark, { spec: { image: images[index] } }));
+    const history = add(historyOf("."), tries);
+    expect(briefOfHistory(history).pattern).toBeUndefined();
+    expect(history.runs.map(({ revision }) => revision)).toEqual([1, 2, 1, 3]);
+  });
+
   it("is not New only because an earlier log was not read", () => {
     expect(briefOfHistory(historyOf(".aa", (index) => (index === 1 ? { signature: undefined } : {}))).pattern).toBe(
       "Repeating",

@@ -1,6 +1,6 @@
 /** Adds runs and waits to a history. Adding the same one again changes nothing. Pure. */
 import { compareText } from "../api/collections.ts";
-import { type Example, HISTORY_FORMAT, type History, type RecordedWait, type RunLine } from "../api/history.ts";
+import { HISTORY_FORMAT, type History, type RecordedWait, type RunLine, type SpecSummary } from "../api/history.ts";
 import { changesBetween, variedBetween } from "../runs/changes.ts";
 import type { RunNote } from "./notes.ts";
 
@@ -42,7 +42,7 @@ function addRun(history: History, lines: Map<string, RunLine>, { spec, isSurelyN
   if (known) count(history, known, -1);
   count(history, fresh, 1);
   const ran = fresh.result === "Cancelled" ? undefined : spec?.();
-  const revision = ran ? remember(history, fresh, ran) : known?.revision;
+  const revision = ran ? remember(history, lines, fresh, ran) : known?.revision;
   lines.set(fresh.id, { ...fresh, attempts, revision });
 }
 
@@ -67,7 +67,12 @@ function count({ days }: History, { result, finishedAt }: RunLine, change: numbe
 }
 
 /** Keeps the spec if it is the latest of its result, and returns its revision. */
-function remember(history: History, { id, result, finishedAt }: RunLine, spec: Example["spec"]): number {
+function remember(
+  history: History,
+  lines: Map<string, RunLine>,
+  { id, result, finishedAt }: RunLine,
+  spec: SpecSummary,
+): number {
   const { lastSuccess, lastFailure } = history;
   const slot = result === "Succeeded" ? "lastSuccess" : "lastFailure";
   const isLatest = finishedAt >= (history[slot]?.finishedAt ?? "");
@@ -80,8 +85,7 @@ function remember(history: History, { id, result, finishedAt }: RunLine, spec: E
   const examples = [lastSuccess, lastFailure].filter((example) => example !== undefined);
   const same = examples.find((example) => changesBetween(example.spec, spec, history.varying).length === 0);
   const revision =
-    same?.revision ??
-    Math.max(0, ...examples.map((one) => one.revision), ...history.runs.map((one) => one.revision ?? 0)) + 1;
+    same?.revision ?? Math.max(0, ...[...examples, ...lines.values()].map((one) => one.revision ?? 0)) + 1;
   if (isLatest) history[slot] = { id, finishedAt, revision, spec };
   return revision;
 }

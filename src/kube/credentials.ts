@@ -59,7 +59,7 @@ export class Credentials {
 
   /** As with kubectl, a plugin runs only for a user who has no token, password or certificate. */
   async #secrets(): Promise<Secrets> {
-    const { user, cluster } = this.target;
+    const { user } = this.target;
     const authorization = this.#storedAuthorization();
     const cert = readPem(user["client-certificate-data"], user["client-certificate"], "client certificate");
     const key = readPem(user["client-key-data"], user["client-key"], "client key");
@@ -68,7 +68,7 @@ export class Credentials {
     }
     this.#stopPlugin = new AbortController();
     const deadline = setTimeout(() => this.close(), PLUGIN_TIME_LIMIT);
-    const running = runExecPlugin(user.exec, cluster, this.#stopPlugin.signal);
+    const running = runExecPlugin(user.exec, this.target, this.#stopPlugin.signal);
     const { token, expiresAt, ...certificate } = await running.finally(() => clearTimeout(deadline));
     return { authorization: token && bearer(token), ...certificate, expiresAt: expiresAt - RENEW_EARLY };
   }

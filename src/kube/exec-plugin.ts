@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseTime } from "../api/time.ts";
 import { abortable } from "./abortable.ts";
 import { ConfigError } from "./errors.ts";
-import { type ClusterEntry, type ExecEntry, readPem } from "./kubeconfig.ts";
+import { type ClusterEntry, type ExecEntry, readPem, type Target } from "./kubeconfig.ts";
 
 export interface PluginCredential {
   token?: string | undefined;
@@ -30,7 +30,7 @@ const DRAIN_TIME = 200;
 /** Runs a kubeconfig's credential plugin, such as `aws eks get-token`. The signal ends it. */
 export async function runExecPlugin(
   exec: ExecEntry,
-  cluster: ClusterEntry,
+  { cluster, onPluginOutput }: Target,
   signal: AbortSignal,
 ): Promise<PluginCredential> {
   if (!exec.command || !Array.isArray(exec.args ?? []) || !Array.isArray(exec.env ?? [])) {
@@ -49,12 +49,13 @@ export async function runExecPlugin(
       KUBERNETES_EXEC_INFO: JSON.stringify(request),
     },
     // A plugin may prompt only if its stderr is a terminal. Otherwise we pass it on, and can quote it in an error.
-    stdio: [interactive ? "inherit" : "ignore", "pipe", process.stderr.isTTY ? "inherit" : "pipe"],
+    stdio: [interactive ? "inherit" : "ignore", "pipe", process.stderr.isTTY && !onPluginOutput ? "inherit" : "pipe"],
   });
   let complaint = "";
   child.stderr?.on("data", (chunk: Buffer) => {
     complaint = (complaint + chunk.toString()).slice(-500);
-    process.stderr.write(chunk);
+    if (onPluginOutput) onPluginOutput(chunk.toString());
+    else process.stderr.write(chunk);
   });
 
   const plugin = `the credential plugin "${exec.command}"`;

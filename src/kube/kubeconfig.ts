@@ -50,6 +50,8 @@ export interface Target {
   namespace: string;
   /** The context's name. Undefined when running in a pod as its ServiceAccount. */
   context: string | undefined;
+  /** Takes what the user's credential plugin prints on its standard error, which otherwise goes to our own. */
+  onPluginOutput?: ((text: string) => void) | undefined;
 }
 
 export interface TargetOptions {

@@ -60,6 +60,8 @@ async function run(command: Command, flags: Flags, io: Io): Promise<void> {
     io.stderr,
   );
   client.transport.onWarning = (text) => log.warn({ warning: harmless(text) }, "the API server sent a warning");
+  client.transport.target.onPluginOutput = (text) =>
+    log.warn({ output: harmless(text.trim()) }, "the credential plugin printed something");
   // Node.js's own listener would print plain text among the lines of JSON.
   process.removeAllListeners("warning");
   process.on("warning", (warning) => log.warn({ warning: String(warning) }, "Node.js gave a warning"));

@@ -73,6 +73,18 @@ describe.each(Object.entries(COMMANDS))("%s", (_name, start) => {
   });
 });
 
+it("logs what a credential plugin prints as JSON in the controller", async () => {
+  const exec = shellPlugin(`echo Enter the code ABCD >&2; ${PRINT_CREDENTIAL}`);
+  const kubeconfig = writeKubeconfig((await serveOnePod()).cluster, { exec });
+  const flags = ["--kubeconfig", kubeconfig, "--listen", "127.0.0.1:0", "--leader-elect=false"];
+  const controller = spawnTaskwarden(["controller", ...flags]);
+  await eventually(() => expect(controller.stderr).toMatch(/ABCD.*\n/));
+  const lines = controller.stderr.split("\n").slice(0, -1);
+  expect(lines.map((line) => JSON.parse(line))).toContainEqual(
+    expect.objectContaining({ level: "warn", output: "Enter the code ABCD" }),
+  );
+});
+
 describe("a warning", () => {
   const warningServer = async () => writeKubeconfig((await serveOnePod({ warnings: ['299 - "old"'] })).cluster);
 

@@ -46,7 +46,7 @@ export function startFeatures(context: ControllerContext, command: Command): voi
   };
   startNotifications(context, { attempts: feed, problems, historian, caches }, notificationSettingsOf(command));
   new TaskReconciler(context, feed);
-  publishStuckTasks(context, problems);
+  publishStuckTasks(context, problems.publisherFor("tasks"));
   startDebugExpiry(context);
   startSupervision(context, { feed, problems, actionsPerSecond: command.getOptionValue("maxPodActions") });
   if (command.getOptionValue("reclaimClaims") === "true") startClaims(context);

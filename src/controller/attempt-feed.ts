@@ -1,13 +1,13 @@
 /** Tasks and supervision publish each attempt that ends here. Storage, metrics and notifications subscribe. */
 
 import type { Diagnosis } from "../api/diagnosis.ts";
-import { messageOf } from "../api/errors.ts";
 import type { History, HistoryBrief, RecordedWait } from "../api/history.ts";
 import type { Pod } from "../api/kubernetes.ts";
 import type { ErrorBrief, ErrorRule } from "../api/log-error.ts";
 import type { RunName, RunResult } from "../api/run.ts";
 import type { Attempt } from "../runs/attempt.ts";
 import type { ControllerContext } from "./context.ts";
+import { Subscribers } from "./subscribers.ts";
 
 /** The `errors` of a task or a policy. */
 export type TeamRules = readonly ErrorRule[] | undefined;
@@ -99,23 +99,25 @@ export interface HistoryKeeper {
 }
 
 export class AttemptFeed {
-  readonly #listeners: ((ended: EndedAttempt) => void)[] = [];
+  readonly #subscribers: Subscribers<[EndedAttempt]>;
   /** By the pod's UID. */
   readonly #waiting = new Map<string | undefined, () => void>();
 
   constructor(
-    private readonly log: ControllerContext["log"],
+    log: ControllerContext["log"],
     readonly keeper: EvidenceKeeper,
     readonly history: HistoryKeeper,
-  ) {}
+  ) {
+    this.#subscribers = new Subscribers("attempts", log);
+  }
 
   subscribe(listener: (ended: EndedAttempt) => void): void {
-    this.#listeners.push(listener);
+    this.#subscribers.add(listener);
   }
 
   /** For an attempt that ended without failing, and so leaves no evidence to keep. */
   publish(attempt: Attempt): void {
-    this.#tell({ attempt });
+    this.#subscribers.tell({ attempt });
   }
 
   /**
@@ -129,7 +131,7 @@ export class AttemptFeed {
       if (!keeping) return true;
       const { finishedAt, keep, willRetry } = failure;
       void keeping.then((ended) => {
-        if (ended) this.#tell({ ...ended, failure: { finishedAt, keep, willRetry } });
+        if (ended) this.#subscribers.tell({ ...ended, failure: { finishedAt, keep, willRetry } });
         const settled = this.#waiting.get(uid);
         this.#waiting.delete(uid);
         settled?.();
@@ -142,15 +144,5 @@ export class AttemptFeed {
   /** It is safe to repeat. `at` is when the run ended, which matters for one that has no UID and so can be run again. */
   publishResult(namespace: string, run: RunName, result: RunResult | undefined, at = Infinity): void {
     if (result === "Succeeded" || result === "Cancelled") this.keeper.noteResult(namespace, run, result, at);
-  }
-
-  #tell(ended: EndedAttempt): void {
-    for (const listener of this.#listeners) {
-      try {
-        listener(ended);
-      } catch (error) {
-        this.log.warn({ error: messageOf(error) }, "a subscriber to attempts threw");
-      }
-    }
   }
 }

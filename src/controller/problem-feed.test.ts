@@ -9,6 +9,11 @@ const T0 = Date.parse("2026-01-15T12:00:00Z");
 it.each([
   ["waits out a fault that has just begun", ["MissingConfig fatal 5"], []],
   ["leaves an overrun to its own watcher", ["Overrunning waiting 600", "Running healthy"], ["Overrunning"]],
+  [
+    "keeps an overrun while another problem comes and goes",
+    ["Overrunning waiting 600", "NotReady waiting 600", "Running healthy"],
+    ["Overrunning", "NotReady", "recovered"],
+  ],
   ["leaves a queue alone", ["ExceededNodeResources waiting"], []],
   ["calls a start a recovery", ["MissingConfig fatal 60", "Running healthy"], ["MissingConfig", "recovered"]],
   [
@@ -34,7 +39,8 @@ it.each([
     const subject = { kind: "Pod", namespace: "etl", name: "load" };
     const since = formatTime(T0 - Number(seconds ?? 3600) * SECOND);
     const diagnosis = { subject, reason, outlook, since, needsPerson: seconds !== undefined, exitCode: null };
-    feed.judge(diagnosis, stuckFrom(diagnosis, false), () => ({ owner: "Pod", labels: {} }));
+    const watcher = feed.publisherFor(reason === "Overrunning" ? "overruns" : "pods");
+    watcher.judge(diagnosis, stuckFrom(diagnosis, false), () => ({ owner: "Pod", labels: {} }));
   }
   expect(news).toEqual(heard);
 });

@@ -1,10 +1,11 @@
 /** The problems that last and make no failed pod. Watchers raise and clear them here, and notifications subscribe. */
 
 import type { Diagnosis, Subject } from "../api/diagnosis.ts";
-import { messageOf } from "../api/errors.ts";
 import { describeReason } from "../diagnosis/reasons.ts";
 import { signatureOf } from "../runs/signature.ts";
+import type { Clock } from "./clock.ts";
 import type { ControllerContext } from "./context.ts";
+import { Subscribers } from "./subscribers.ts";
 
 export interface StandingProblem {
   /** `missed` is work that was due and never began. `stuck` is work that exists and does not get on. */
@@ -19,81 +20,91 @@ export interface StandingProblem {
   diagnosis: Diagnosis;
 }
 
-export type SignedProblem = StandingProblem & { signature: string };
+export interface RaisedProblem extends StandingProblem {
+  /** Names the watcher and the subject, which between them have one problem at a time. */
+  key: string;
+  signature: string;
+}
 
 /** `gone` is every end but a recovery: the subject was deleted, has failed, or is no longer under a policy. */
 export type ProblemEnding = "recovered" | "gone";
 
 /** `ending` is undefined for a problem that has been raised or updated. */
-export type ProblemListener = (problem: SignedProblem, ending: ProblemEnding | undefined) => void;
+type News = [problem: RaisedProblem, ending: ProblemEnding | undefined];
 
-/**
- * A subject has at most one problem. Nothing is stored, so each term starts empty, and a watcher raises again whatever
- * it finds when it begins to lead. Both calls are cheap, and safe to repeat on every reconcile.
- */
+/** Nothing is stored, so each term starts empty, and a watcher raises again whatever it finds when it begins to lead. */
 export class ProblemFeed {
-  readonly #problems = new Map<string, SignedProblem>();
-  readonly #listeners: ProblemListener[] = [];
+  readonly #problems = new Map<string, RaisedProblem>();
+  readonly #subscribers: Subscribers<News>;
 
   constructor(private readonly context: Pick<ControllerContext, "clock" | "log" | "onLeading">) {
+    this.#subscribers = new Subscribers("problems", context.log);
     context.onLeading(() => this.#problems.clear());
   }
 
-  subscribe(listener: ProblemListener): void {
-    this.#listeners.push(listener);
-  }
-
-  /** Replaces any problem that the same subject has. */
-  raise(problem: StandingProblem): void {
-    const key = subjectKeyOf(problem.diagnosis.subject);
-    const [before, signed] = [this.#problems.get(key), { ...problem, signature: signatureOf(problem.diagnosis) }];
-    const isAnother = before?.signature !== signed.signature || before.workload !== signed.workload;
-    if (before && isAnother) this.#tell(before, "gone");
-    this.#problems.set(key, signed);
-    this.#tell(signed, undefined);
-  }
-
-  /** Raises, keeps or clears the problem of something that counts as stuck from `stuckAt`. Returns when to ask again. */
-  judge(diagnosis: Diagnosis, stuckAt: number, place: () => Omit<StandingProblem, "kind" | "diagnosis">): number {
-    if (this.context.clock.now() >= stuckAt) {
-      this.raise({ kind: "stuck", diagnosis, ...place() });
-      return Infinity;
-    }
-    const known = this.#problems.get(subjectKeyOf(diagnosis.subject))?.diagnosis;
-    // A pod that overruns looks healthy without its history, and its own watcher ends that problem.
-    if (known && known.reason !== "Overrunning" && !isSameFault(known, diagnosis))
-      this.clear(diagnosis.subject, diagnosis.outlook === "healthy" ? "recovered" : "gone");
-    return stuckAt;
-  }
-
-  /** Does nothing for a subject that has no problem. */
-  clear(subject: Subject, ending: ProblemEnding): void {
-    const problem = this.#problems.get(subjectKeyOf(subject));
-    if (!problem) return;
-    this.#problems.delete(subjectKeyOf(subject));
-    this.#tell(problem, ending);
+  subscribe(listener: (...news: News) => void): void {
+    this.#subscribers.add(listener);
   }
 
   list(): StandingProblem[] {
     return [...this.#problems.values()];
   }
 
-  #tell(problem: SignedProblem, ending: ProblemEnding | undefined): void {
-    for (const listener of this.#listeners) {
-      try {
-        listener(problem, ending);
-      } catch (error) {
-        this.context.log.warn({ error: messageOf(error) }, "a subscriber to problems threw");
-      }
+  publisherFor(watcher: string): ProblemPublisher {
+    return new ProblemPublisher(watcher, this.#problems, this.#subscribers, this.context.clock);
+  }
+}
+
+/**
+ * One watcher's problems, at most one for each subject. Only that watcher ends them, since a pod that overruns looks
+ * healthy to every other. Each call is cheap, and safe to repeat on every reconcile.
+ */
+export class ProblemPublisher {
+  constructor(
+    private readonly watcher: string,
+    private readonly problems: Map<string, RaisedProblem>,
+    private readonly subscribers: Subscribers<News>,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Replaces any problem that this watcher has raised for the same subject. */
+  raise(problem: StandingProblem): void {
+    const key = this.#keyOf(problem.diagnosis.subject);
+    const before = this.problems.get(key);
+    const raised = { ...problem, key, signature: signatureOf(problem.diagnosis) };
+    const isAnother = before?.signature !== raised.signature || before.workload !== raised.workload;
+    if (before && isAnother) this.subscribers.tell(before, "gone");
+    this.problems.set(key, raised);
+    this.subscribers.tell(raised, undefined);
+  }
+
+  /** Raises, keeps or clears the problem of something that counts as stuck from `stuckAt`. Returns when to ask again. */
+  judge(diagnosis: Diagnosis, stuckAt: number, place: () => Omit<StandingProblem, "kind" | "diagnosis">): number {
+    if (this.clock.now() >= stuckAt) {
+      this.raise({ kind: "stuck", diagnosis, ...place() });
+      return Infinity;
     }
+    const known = this.problems.get(this.#keyOf(diagnosis.subject));
+    if (known && !isSameFault(known.diagnosis, diagnosis)) {
+      this.clear(diagnosis.subject, diagnosis.outlook === "healthy" ? "recovered" : "gone");
+    }
+    return stuckAt;
+  }
+
+  /** Does nothing for a subject that has no problem. */
+  clear(subject: Subject, ending: ProblemEnding): void {
+    const problem = this.problems.get(this.#keyOf(subject));
+    if (!problem) return;
+    this.problems.delete(problem.key);
+    this.subscribers.tell(problem, ending);
+  }
+
+  #keyOf({ kind, namespace, name }: Subject): string {
+    return `${this.watcher} ${kind}/${namespace}/${name}`;
   }
 }
 
 /** While the kubelet tries again a fault looks as if it might pass, and one pull of a missing image may be throttled. */
 function isSameFault(a: Diagnosis, b: Diagnosis): boolean {
   return a.reason === b.reason || [a, b].every(({ reason }) => describeReason(reason)?.area === "Images");
-}
-
-export function subjectKeyOf({ kind, namespace, name }: Subject): string {
-  return `${kind}/${namespace}/${name}`;
 }

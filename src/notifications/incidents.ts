@@ -36,7 +36,7 @@ export interface Incident extends Topic {
   /** The latest failure, and the last few runs that failed so. */
   failure?: Notification | undefined;
   runs: FailedRun[];
-  /** What is stuck or was missed, by its subject. */
+  /** What is stuck or was missed, by the key of its problem. */
   standing: Map<string, Notification>;
   history?: HistoryBrief | undefined;
 }
@@ -119,22 +119,20 @@ export class Incidents {
   }
 
   /** Returns the incident if this is its first standing problem. */
-  raise(topic: Topic, subject: string, notification: Notification, since: number): Incident | undefined {
+  raise(topic: Topic, key: string, notification: Notification, since: number): Incident | undefined {
     const siblings = this.#within(topic);
     // A container that keeps crashing is one problem, though only its failure's signature has the error from its log.
     const isItsFailure = ({ runs, failure }: Incident): boolean =>
       failure?.reason === notification.reason && runs.some(({ place }) => place.pod === notification.pod);
     const incident =
-      siblings.find(({ standing }) => standing.has(subject)) ??
-      siblings.find(isItsFailure) ??
-      this.#opened(topic, since);
+      siblings.find(({ standing }) => standing.has(key)) ?? siblings.find(isItsFailure) ?? this.#opened(topic, since);
     const isFirst = incident.standing.size === 0;
-    incident.standing.set(subject, notification);
+    incident.standing.set(key, notification);
     return isFirst ? incident : undefined;
   }
 
-  clear(scope: Scope, subject: string, ending: ProblemEnding): void {
-    for (const incident of this.#within(scope)) if (incident.standing.delete(subject)) this.#closeIfEmpty(incident);
+  clear(scope: Scope, key: string, ending: ProblemEnding): void {
+    for (const incident of this.#within(scope)) if (incident.standing.delete(key)) this.#closeIfEmpty(incident);
     if (ending === "recovered") this.#tellIfWell(scope);
   }
 

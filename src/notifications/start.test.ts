@@ -60,11 +60,12 @@ async function leader(settings = {}) {
   objects.set("namespaces/etl", { metadata: {} });
   caches.namespaces.available = true;
   const feedOf = (name) => ({ subscribe: (listener) => Object.assign(listeners, { [name]: listener }) });
-  const problems = new ProblemFeed(context);
+  const feed = new ProblemFeed(context);
+  const problems = feed.publisherFor("test");
   const historian = { ...feedOf("runs"), read: async () => undefined };
   startNotifications(
     context,
-    { attempts: feedOf("attempts"), problems, historian, caches },
+    { attempts: feedOf("attempts"), problems: feed, historian, caches },
     { url: "http://127.0.0.1", format: "json", on: ALL, window: 5 * MINUTE, logLines: 0, ...settings },
   );
   const beginTerm = () => onLeading.map((callback) => callback());

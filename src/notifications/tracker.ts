@@ -5,7 +5,7 @@ import { PODS } from "../api/resources.ts";
 import { HOUR, parseDuration, parseTime, SECOND } from "../api/time.ts";
 import type { EndedAttempt, Remembered } from "../controller/attempt-feed.ts";
 import type { ControllerContext } from "../controller/context.ts";
-import { type ProblemEnding, type SignedProblem, subjectKeyOf } from "../controller/problem-feed.ts";
+import type { ProblemEnding, RaisedProblem } from "../controller/problem-feed.ts";
 import type { WorkQueue } from "../controller/work-queue.ts";
 import { briefOfHistory } from "../history/brief.ts";
 import type { Historian } from "../history/keeper.ts";
@@ -75,19 +75,19 @@ export class Tracker {
     this.incidents.addSuccess(topicOf(attempt), { run, startedAt: parseTime(milestones.started) ?? endedAt, endedAt });
   }
 
-  addProblem(problem: SignedProblem, ending: ProblemEnding | undefined): void {
+  addProblem(problem: RaisedProblem, ending: ProblemEnding | undefined): void {
     const { subject, since } = problem.diagnosis;
     const workload = problem.workload ?? `${subject.kind.toLowerCase()}/${subject.name}`;
     const topic = { namespace: subject.namespace, workload, signature: problem.signature };
     if (ending) {
-      this.incidents.clear(topic, subjectKeyOf(subject), ending);
+      this.incidents.clear(topic, problem.key, ending);
       return;
     }
     const told = this.#labelled(notificationOfProblem(problem, this.options.contents), topic);
-    const opened = this.incidents.raise(topic, subjectKeyOf(subject), told, parseTime(since) ?? 0);
+    const opened = this.incidents.raise(topic, problem.key, told, parseTime(since) ?? 0);
     if (!opened) return;
-    this.#unbriefed.set(subjectKeyOf(subject), opened);
-    this.#queue.add(subjectKeyOf(subject));
+    this.#unbriefed.set(problem.key, opened);
+    this.#queue.add(problem.key);
   }
 
   #addFailure(attempt: Attempt, endedAt: number, keptUntil: number, told: Notification): void {

@@ -7,7 +7,7 @@ import { PODS } from "../api/resources.ts";
 import { parseTime } from "../api/time.ts";
 import type { HistoryKeeper } from "../controller/attempt-feed.ts";
 import type { ControllerContext } from "../controller/context.ts";
-import type { ProblemFeed } from "../controller/problem-feed.ts";
+import type { ProblemPublisher } from "../controller/problem-feed.ts";
 import { diagnoseUntil } from "../diagnosis/diagnose.ts";
 import { LEAST_OVERRUN } from "../diagnosis/usual-duration.ts";
 import { historyKeyOf } from "../history/notes.ts";
@@ -19,11 +19,11 @@ export function watchOverruns(
   context: ControllerContext,
   objects: SupervisedObjects,
   history: Pick<HistoryKeeper, "read">,
-  problems: ProblemFeed,
+  problems: ProblemPublisher,
 ): void {
   const { cluster, policies } = objects;
   const queue = context.queue("overruns", reconcile, { concurrency: 1 });
-  /** The UIDs of the pods that have been told of, by key. */
+  /** The pods that have been reported as overrunning, by key. */
   const told = new Map<string, { uid: string | undefined; subject: Subject }>();
 
   /** Most pods end before they can be overrunning, and until then cost only a timer. */

@@ -14,7 +14,7 @@ import { CRON_JOBS, PODS } from "../api/resources.ts";
 import { HOUR } from "../api/time.ts";
 import type { HistoryKeeper } from "../controller/attempt-feed.ts";
 import type { ControllerContext } from "../controller/context.ts";
-import type { ProblemFeed } from "../controller/problem-feed.ts";
+import type { ProblemPublisher } from "../controller/problem-feed.ts";
 import type { WorkQueue } from "../controller/work-queue.ts";
 import { diagnoseUntil } from "../diagnosis/diagnose.ts";
 import { hasLeftOutRuns } from "../diagnosis/reasons.ts";
@@ -48,7 +48,7 @@ export class ScheduleWatcher {
     private readonly context: ControllerContext,
     private readonly objects: SupervisedObjects,
     private readonly history: Pick<HistoryKeeper, "read">,
-    private readonly problems: ProblemFeed,
+    private readonly problems: ProblemPublisher,
   ) {
     const { jobs, cluster, policies } = objects;
     this.#cronJobs = context.shared(cronJobCache);

@@ -15,15 +15,16 @@ import { surveyPods } from "./survey.ts";
 
 /** Applies the `pods` section of every policy. */
 export function startSupervision(context: ControllerContext, options: SupervisorOptions): void {
+  const { feed, problems } = options;
   const objects = new SupervisedObjects(context);
   const storms = new PullStorms();
   new Supervisor(context, objects, storms, options);
   explainRefusals(context, objects);
-  publishStuckWorkloads(context, objects, options.problems);
-  new ScheduleWatcher(context, objects, options.feed.history, options.problems);
-  watchOverruns(context, objects, options.feed.history, options.problems);
-  publishSuccesses(context, objects, options.feed);
-  noteRunEndings(context, objects, options.feed.history);
+  publishStuckWorkloads(context, objects, problems.publisherFor("workloads"));
+  new ScheduleWatcher(context, objects, feed.history, problems.publisherFor("schedules"));
+  watchOverruns(context, objects, feed.history, problems.publisherFor("overruns"));
+  publishSuccesses(context, objects, feed);
+  noteRunEndings(context, objects, feed.history);
 
   const { status } = objects.policies;
   const census = new Census(objects);

@@ -1,6 +1,6 @@
 /** Publishes the supervised pods that need a person and have not ended. It only looks on. */
 import { subjectOf } from "../api/diagnosis.ts";
-import type { ProblemFeed } from "../controller/problem-feed.ts";
+import type { ProblemPublisher } from "../controller/problem-feed.ts";
 import { isFinished } from "../pods/state.ts";
 import { placeOf } from "../runs/attempt.ts";
 import { stuckFrom } from "../runs/stuck.ts";
@@ -9,7 +9,7 @@ import { isGivenUp } from "./give-up.ts";
 import { hasFailed } from "./report.ts";
 
 /** Returns when it wants to see the pod again although nothing has changed. */
-export function publishIfStuck(problems: ProblemFeed, facts: Facts, now: number): number {
+export function publishIfStuck(problems: ProblemPublisher, facts: Facts, now: number): number {
   const { pod, diagnosis, mode } = facts;
   if (!isOurConcern(facts, now)) {
     problems.clear(subjectOf("Pod", pod), diagnosis.reason === "Succeeded" ? "recovered" : "gone");

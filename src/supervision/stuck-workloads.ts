@@ -4,7 +4,7 @@ import { controllerOf, type Job, type KubeObject, type StatefulSet } from "../ap
 import { formatTime, MINUTE } from "../api/time.ts";
 import { sentences } from "../api/wording.ts";
 import type { ControllerContext } from "../controller/context.ts";
-import type { ProblemFeed } from "../controller/problem-feed.ts";
+import type { ProblemPublisher } from "../controller/problem-feed.ts";
 import { resultOf } from "../pods/owners/index.ts";
 import { isFinished } from "../pods/state.ts";
 import { placeOf } from "../runs/attempt.ts";
@@ -19,7 +19,7 @@ const PATIENCE_WITH_A_QUEUE = MINUTE;
 export function publishStuckWorkloads(
   context: ControllerContext,
   objects: SupervisedObjects,
-  problems: ProblemFeed,
+  problems: ProblemPublisher,
 ): void {
   const queue = context.queue("stuck-workloads", async (key) => reconcile(key), { concurrency: 1 });
   /** Those that were refused when last seen, by key. */

@@ -5,7 +5,7 @@ import type { PodRules } from "../api/policy.ts";
 import { formatTime } from "../api/time.ts";
 import type { AttemptFeed, Watch } from "../controller/attempt-feed.ts";
 import type { ControllerContext } from "../controller/context.ts";
-import type { ProblemFeed } from "../controller/problem-feed.ts";
+import type { ProblemFeed, ProblemPublisher } from "../controller/problem-feed.ts";
 import type { Priority, WorkQueue } from "../controller/work-queue.ts";
 import { isPullWait } from "../pods/images.ts";
 import { isFinished, trueCondition } from "../pods/state.ts";
@@ -38,7 +38,7 @@ export class Supervisor {
   readonly #executor: Executor;
   readonly #caches: Caches;
   readonly #feed: AttemptFeed;
-  readonly #problems: ProblemFeed;
+  readonly #problems: ProblemPublisher;
   readonly #waits: WaitWatcher;
   readonly #watch: Watch = { rulesFor: (pod) => this.objects.governing(pod)?.rules.errors };
 
@@ -51,7 +51,7 @@ export class Supervisor {
     const { cluster, policies, jobs, statefulSets } = objects;
     const look = (pod: Pod): void => this.#look(pod);
     this.#feed = feed;
-    this.#problems = problems;
+    this.#problems = problems.publisherFor("pods");
     this.#waits = new WaitWatcher(feed.history, context.client);
     this.#queue = context.queue("pods", (key) => this.#reconcile(key), { concurrency: 16 });
     const { client, log, events } = context;

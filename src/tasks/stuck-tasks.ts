@@ -7,7 +7,7 @@ import { isTaskFinished, type WardenTask } from "../api/task.ts";
 import { parseTime } from "../api/time.ts";
 import { clusterCache } from "../controller/cluster-cache.ts";
 import type { ControllerContext } from "../controller/context.ts";
-import type { ProblemFeed } from "../controller/problem-feed.ts";
+import type { ProblemPublisher } from "../controller/problem-feed.ts";
 import { diagnoseUntil } from "../diagnosis/diagnose.ts";
 import { LASTING_FAULT } from "../diagnosis/finding.ts";
 import { isCapacityWait } from "../diagnosis/reasons.ts";
@@ -16,7 +16,7 @@ import { storedDiagnosis } from "../runs/stored.ts";
 import { stuckFrom } from "../runs/stuck.ts";
 import { taskCache } from "./task-cache.ts";
 
-export function publishStuckTasks(context: ControllerContext, problems: ProblemFeed): void {
+export function publishStuckTasks(context: ControllerContext, problems: ProblemPublisher): void {
   const [tasks, cluster] = [context.shared(taskCache), context.shared(clusterCache)];
   const queue = context.queue("stuck-tasks", async (key) => reconcile(tasks.get(key)), { concurrency: 1 });
 

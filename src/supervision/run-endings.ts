@@ -1,7 +1,6 @@
-/** Tells histories of the supervised runs that leave no post-mortem. It makes no request. */
 import type { Job, Pod } from "../api/kubernetes.ts";
 import { formatTime } from "../api/time.ts";
-import type { HistoryKeeper } from "../controller/attempt-feed.ts";
+import type { AttemptFeed } from "../controller/attempt-feed.ts";
 import type { ControllerContext } from "../controller/context.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import { resultOf } from "../pods/owners/index.ts";
@@ -12,28 +11,40 @@ import { endedAt } from "./pod-life.ts";
 import type { SupervisedObjects } from "./supervised-objects.ts";
 import { wouldBePodOf } from "./would-be-pod.ts";
 
-export function noteRunEndings(context: ControllerContext, objects: SupervisedObjects, history: HistoryKeeper): void {
+/**
+ * Publishes the ends of supervised pods and Jobs that leave no post-mortem. It makes no request, so a healthy pod still
+ * costs none. An end `isRecalled` if it was not seen to happen, and so an earlier leader may have counted it.
+ */
+export function publishRunEndings(context: ControllerContext, objects: SupervisedObjects, feed: AttemptFeed): void {
   const { cluster, jobs } = objects;
 
-  function note(pod: Pod, attempt: Attempt, isRecalled: boolean): void {
+  function addToHistory(pod: Pod, attempt: Attempt, isRecalled: boolean): void {
     const governing = objects.governing(pod);
-    if (governing) history.noteRun({ attempt, pod, keep: governing.rules.keep?.history, isRecalled });
+    if (governing) feed.history.noteRun({ attempt, pod, keep: governing.rules.keep?.history, isRecalled });
   }
 
-  function attemptOf(pod: Pod): Attempt {
+  function endPod(pod: Pod, isRecalled: boolean): void {
+    if (!isFinished(pod) || !objects.governing(pod)) return;
     const job = objects.jobOf(pod);
     const evidence = cluster.evidence(pod, { pod, workloads: job && [job] });
     const attempt = attemptOfPod(pod, diagnose(evidence, context.clock.now()), evidence);
-    return { ...attempt, milestones: { ...attempt.milestones, ended: formatTime(endedAt(pod) + nodeClockLag(pod)) } };
+    attempt.milestones.ended = formatTime(endedAt(pod) + nodeClockLag(pod));
+    // A pod's phase is not enough: Tekton's can fail after its task succeeded, and an evicted one can exit 0.
+    if (attempt.diagnosis.reason !== "Succeeded") {
+      // A failure that is seen to happen reaches its history with its error, by way of its post-mortem.
+      if (isRecalled && !pod.metadata?.deletionTimestamp) addToHistory(pod, attempt, isRecalled);
+      return;
+    }
+    const { namespace, run } = attempt;
+    if (!isRecalled) feed.publish(attempt);
+    // A Job may need several pods to succeed, so only the Job itself can say.
+    if (run.kind !== "Job") feed.publishResult(namespace, run, "Succeeded", run.uid ? Infinity : endedAt(pod));
+    if (!needsSeveralPods(job)) addToHistory(pod, attempt, isRecalled);
   }
 
-  /** A failure that is seen to happen reaches its history with its error, by way of its post-mortem. */
-  function endPod(pod: Pod, isRecalled: boolean): void {
-    if (!isFinished(pod) || !objects.governing(pod)) return;
-    const attempt = attemptOf(pod);
-    const isSuccess = attempt.diagnosis.reason === "Succeeded";
-    const isPartOfMore = needsSeveralPods(objects.jobOf(pod));
-    if (isSuccess ? !isPartOfMore : isRecalled && !pod.metadata?.deletionTimestamp) note(pod, attempt, isRecalled);
+  function publishResultOf(job: Job): void {
+    const { namespace = "", name = "", uid } = job.metadata ?? {};
+    feed.publishResult(namespace, { kind: "Job", name, uid }, resultOf(job));
   }
 
   /** A Job speaks for itself when one pod's success is not its own, and when it has failed with no pod to show for it. */
@@ -48,18 +59,24 @@ export function noteRunEndings(context: ControllerContext, objects: SupervisedOb
     const told = { reason: result === "Succeeded" ? result : reason };
     const diagnosis = storedDiagnosis({ namespace: place.namespace, pod: "", finishedAt: ended }, told);
     const milestones = { started: job.status?.startTime, ended };
-    note(pod, { ...place, diagnosis, signature: diagnosis.reason, milestones, isOver: true }, isRecalled);
+    addToHistory(pod, { ...place, diagnosis, signature: diagnosis.reason, milestones, isOver: true }, isRecalled);
   }
 
   cluster.pods.subscribe((pod, previous) => {
     if (pod && context.isLeading() && !(previous && isFinished(previous))) endPod(pod, previous === undefined);
   });
   jobs.subscribe((job, previous) => {
-    if (job && context.isLeading() && !(previous && resultOf(previous))) endJob(job, previous === undefined);
+    if (!job || !context.isLeading()) return;
+    publishResultOf(job);
+    if (!(previous && resultOf(previous))) endJob(job, previous === undefined);
   });
+  // A run may have ended while nobody led.
   context.onLeading(() => {
     for (const pod of cluster.pods.list()) endPod(pod, true);
-    for (const job of jobs.list()) endJob(job, true);
+    for (const job of jobs.list()) {
+      publishResultOf(job);
+      endJob(job, true);
+    }
   });
 }
 

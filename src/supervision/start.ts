@@ -5,10 +5,9 @@ import { Census } from "./census.ts";
 import { watchOverruns } from "./overruns.ts";
 import { PullStorms } from "./pull-storms.ts";
 import { explainRefusals } from "./refusals.ts";
-import { noteRunEndings } from "./run-endings.ts";
+import { publishRunEndings } from "./run-endings.ts";
 import { ScheduleWatcher } from "./schedules.ts";
 import { publishStuckWorkloads } from "./stuck-workloads.ts";
-import { publishSuccesses } from "./successes.ts";
 import { SupervisedObjects } from "./supervised-objects.ts";
 import { Supervisor, type SupervisorOptions } from "./supervisor.ts";
 import { surveyPods } from "./survey.ts";
@@ -23,8 +22,7 @@ export function startSupervision(context: ControllerContext, options: Supervisor
   publishStuckWorkloads(context, objects, problems.publisherFor("workloads"));
   new ScheduleWatcher(context, objects, feed.history, problems.publisherFor("schedules"));
   watchOverruns(context, objects, feed.history, problems.publisherFor("overruns"));
-  publishSuccesses(context, objects, feed);
-  noteRunEndings(context, objects, feed.history);
+  publishRunEndings(context, objects, feed);
 
   const { status } = objects.policies;
   const census = new Census(objects);

@@ -1,3 +1,4 @@
+import { parseJson } from "./json.ts";
 import type { KubeObject } from "./kubernetes.ts";
 
 /**
@@ -7,10 +8,5 @@ import type { KubeObject } from "./kubernetes.ts";
 export function jsonAnnotation<T = unknown>(object: KubeObject | undefined, key: string): T | undefined {
   const text = object?.metadata?.annotations?.[key];
   // Most objects lack the annotation, and a parse that throws is slow.
-  if (!text) return undefined;
-  try {
-    return JSON.parse(text) ?? undefined;
-  } catch {
-    return undefined;
-  }
+  return text ? parseJson<T>(text) : undefined;
 }

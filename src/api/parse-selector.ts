@@ -1,8 +1,6 @@
 import { InputError } from "./errors.ts";
 import type { LabelSelector } from "./kubernetes.ts";
-import { selectorProblem } from "./selector.ts";
-
-type Requirement = NonNullable<LabelSelector["matchExpressions"]>[number];
+import { type Requirement, selectorProblem } from "./selector.ts";
 
 /** Reads a selector as `kubectl -l` takes it: `app=etl,tier in (a,b),!canary`. */
 export function parseSelector(text: string): LabelSelector {

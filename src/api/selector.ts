@@ -1,12 +1,9 @@
 import type { LabelSelector } from "./kubernetes.ts";
+import { LABEL_KEY, LABEL_VALUE } from "./name-patterns.ts";
 
 export type Labels = Readonly<Record<string, string>>;
-type Requirement = NonNullable<LabelSelector["matchExpressions"]>[number];
+export type Requirement = NonNullable<LabelSelector["matchExpressions"]>[number];
 
-const NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
-const DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
-export const LABEL_KEY = new RegExp(`^(${DNS_LABEL}(\\.${DNS_LABEL})*/)?${NAME}$`);
-export const LABEL_VALUE = new RegExp(`^(${NAME})?$`);
 export const SELECTOR_OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
 
 /** Each selector is checked once, because it is matched against every pod. */

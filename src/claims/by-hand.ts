@@ -1,6 +1,8 @@
 /** What a person can do to a claim, from the command line or the library. Neither needs anything installed. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, TaskwardenError } from "../api/errors.ts";
+import { isObjectName } from "../api/name-patterns.ts";
 import { API_VERSION } from "../api/names.ts";
 import { POLICIES } from "../api/policy.ts";
 import { MINUTE, SECOND } from "../api/time.ts";
@@ -16,11 +18,6 @@ import { type ReclaimOptions, reclaimByHand } from "./reclaim-by-hand.ts";
 import { restoreClaim } from "./restore.ts";
 
 export const DEFAULT_TIMEOUT = 2 * MINUTE;
-
-export function isObjectName(text: string): boolean {
-  const label = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
-  return typeof text === "string" && text.length <= 253 && new RegExp(`^${label}(\\.${label})*$`).test(text);
-}
 
 /** Returns the volume that has its data. */
 export async function reclaim(client: KubeClient, name: string, timeout: number): Promise<VolumeEntry> {

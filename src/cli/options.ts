@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { messageOf } from "../api/errors.ts";
-import { NAMESPACE_NAME } from "../api/kubernetes.ts";
+import { NAMESPACE_NAME } from "../api/name-patterns.ts";
 import { parseDuration, SECOND } from "../api/time.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { harmless } from "./terminal.ts";

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { InputError } from "../api/errors.ts";
 import type { Container, PodTemplateSpec } from "../api/kubernetes.ts";
+import { isObjectName } from "../api/name-patterns.ts";
 import { API_VERSION, WORKLOAD_LABEL } from "../api/names.ts";
 import { TASKS } from "../api/resources.ts";
 import type { TaskSpec, WardenTask } from "../api/task.ts";
@@ -12,7 +13,6 @@ import type { TaskRequest } from "./types.ts";
 import { checkFields, checkSpec } from "./validate.ts";
 
 const KEEP_TASK = "7d";
-const NAME = /^(?=.{1,63}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";
 /** Without vowels, so that no word comes up by chance. */
 const SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789";
@@ -33,7 +33,7 @@ export function checkRequest(request: TaskRequest): void {
 }
 
 export function checkName(name: string): void {
-  if (typeof name === "string" && NAME.test(name)) return;
+  if (isObjectName(name, 63)) return;
   throw new InputError(`"${name}" is not a task's name; use at most 63 lower-case letters, digits, dashes and dots`);
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { InputError } from "../api/errors.ts";
+import { FILLED_LABEL_VALUE } from "../api/name-patterns.ts";
 import { parseQuantity } from "../api/quantity.ts";
 import { duration, retention } from "../api/schemas/fields.ts";
 import { taskSpecSchema } from "../api/schemas/task.ts";
@@ -10,8 +11,6 @@ import { faultInRules } from "../errors/team-rules.ts";
 import { failAfterProblem } from "../runs/limits.ts";
 import { restartComplaint } from "../tasks/restart-settings.ts";
 import type { Mode } from "./types.ts";
-
-const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 
 const word = z.string().min(1, "must not be empty");
 const texts = z.record(z.string(), z.string());
@@ -55,7 +54,7 @@ const requestSchema = z
     lock: z.string(),
     lockLimit: z.number(),
     keep: retention,
-    workload: z.string().regex(LABEL_VALUE, "must be at most 63 letters, digits, dashes, underscores and dots"),
+    workload: z.string().regex(FILLED_LABEL_VALUE, "must be at most 63 letters, digits, dashes, underscores and dots"),
     labels: texts,
     podLabels: texts,
     annotations: texts,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import { HISTORIES, type History, type WorkloadHistory } from "../api/history.ts";
+import { asStored } from "../api/json.ts";
 import { type KubeObject, toKey } from "../api/kubernetes.ts";
 import { formatTime } from "../api/time.ts";
 import type { ControllerContext } from "../controller/context.ts";
@@ -61,8 +62,7 @@ export class HistoryStore {
     const opened = stored && openHistory(stored);
     if (opened?.state === "later") return false;
     const before = opened?.state === "sound" ? opened.history : undefined;
-    // As it would come back from the API server: without its undefined fields.
-    const history = JSON.parse(JSON.stringify(change(before))) as History;
+    const history = asStored(change(before));
     if (isDeepStrictEqual(history, before)) return false;
 
     const object = toObject(name.namespace, history, formatTime(clock.now()), stored);

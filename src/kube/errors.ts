@@ -1,4 +1,5 @@
 import { TaskwardenError } from "../api/errors.ts";
+import { parseJson } from "../api/json.ts";
 import type { Status } from "../api/kubernetes.ts";
 
 /** The kubeconfig or its credentials cannot be used. */
@@ -60,12 +61,8 @@ export function toApiError(code: number, body: string, retryAfterHeader?: string
 }
 
 function parseStatus(body: string): Status | undefined {
-  try {
-    const status = JSON.parse(body) as Status | null;
-    return typeof status?.message === "string" ? status : undefined;
-  } catch {
-    return undefined;
-  }
+  const status = parseJson<Status>(body);
+  return typeof status?.message === "string" ? status : undefined;
 }
 
 function parseRetryAfter(value: string | undefined): number | undefined {

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseJson } from "../api/json.ts";
 import { parseTime } from "../api/time.ts";
 import { abortable } from "./abortable.ts";
 import { ConfigError } from "./errors.ts";
@@ -87,25 +88,17 @@ async function outcomeOf(child: ChildProcess, signal: AbortSignal): Promise<Outc
     child.stdout?.setEncoding("utf8").on("close", resolve);
     child.stdout?.on("data", (text: string) => {
       output += text;
-      if (parseCredential(output)) resolve();
+      if (parseJson<ExecCredential>(output)?.status) resolve();
     });
   });
   const closed = new Promise((resolve) => child.once("close", resolve));
   try {
     const [code] = await abortable(once(child, "exit"), signal);
     await abortable(code === 0 ? printed : Promise.race([closed, sleep(DRAIN_TIME)]), signal);
-    return { code, status: parseCredential(output) };
+    return { code, status: parseJson<ExecCredential>(output)?.status };
   } finally {
     child.kill();
     for (const pipe of [child.stdout, child.stderr]) (pipe as Socket | null)?.unref();
-  }
-}
-
-function parseCredential(output: string): ExecCredential["status"] {
-  try {
-    return (JSON.parse(output) as ExecCredential).status;
-  } catch {
-    return undefined;
   }
 }
 

@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import WebSocket from "ws";
 import { TaskwardenError } from "../api/errors.ts";
+import { parseJson } from "../api/json.ts";
 import type { ObjectName, Status } from "../api/kubernetes.ts";
 import { PODS } from "../api/resources.ts";
 import { SECOND } from "../api/time.ts";
@@ -141,10 +142,8 @@ function receive(socket: WebSocket, { stdout, stderr, signal }: StreamOptions): 
 
 /** A connection that ends without a status is never a success. */
 function exitCodeOf(json: string, cause: string): number {
-  let status: Status;
-  try {
-    status = JSON.parse(json) as Status;
-  } catch {
+  const status = parseJson<Status>(json);
+  if (!status) {
     throw new ConnectionError(`the connection to the container was lost (${cause}); the command may still be running`);
   }
   if (status.status === "Success") return 0;

@@ -1,8 +1,9 @@
 /** The tools that `taskwarden mcp` offers. Each asks `queries/` as a command does, and decides nothing. */
+
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { InputError } from "../api/errors.ts";
-import { NAMESPACE_NAME } from "../api/kubernetes.ts";
+import { NAMESPACE_NAME } from "../api/name-patterns.ts";
 import { parseDuration } from "../api/time.ts";
 import { VERSION } from "../api/version.ts";
 import { readInventory } from "../claims/read-inventory.ts";

@@ -1,9 +1,10 @@
 /** The labels by which an operator tells teams apart. */
+
 import { InputError } from "../api/errors.ts";
+import { LABEL_KEY } from "../api/name-patterns.ts";
 
 /** Every alert has these, and they say which problem it is. */
 const OURS = ["alertname", "cluster", "namespace", "workload", "reason", "signature"];
-const LABEL_KEY = /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 
 /** Alertmanager's names have only letters, digits and underscores, and start with no digit. */
 export function alertLabelOf(key: string): string {

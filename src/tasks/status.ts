@@ -1,7 +1,9 @@
 /** Every status that a task can have is made here. */
+
 import { isDeepStrictEqual } from "node:util";
 import { dateConditions } from "../api/conditions.ts";
 import type { Diagnosis } from "../api/diagnosis.ts";
+import { asStored } from "../api/json.ts";
 import {
   type LockStatus,
   OUTCOME_OUTLOOKS,
@@ -141,8 +143,7 @@ function write(task: WardenTask, wanted: TaskStatus, now: number): Decision {
     attempts: wanted.attempts?.length ? wanted.attempts : undefined,
     conditions: dateConditions(conditions, task.status?.conditions, now),
   };
-  // As it would come back from the API server: without its undefined fields.
-  const status = JSON.parse(JSON.stringify(complete)) as TaskStatus;
+  const status = asStored(complete);
   return isDeepStrictEqual(status, task.status) ? act() : act({ type: "writeStatus", status });
 }
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { LABEL_KEY, LABEL_VALUE } from "../name-patterns.ts";
 import { CLUSTER_POLICIES, POLICIES, POLICY_DEFAULTS, RECLAIM_TRIGGERS } from "../policy.ts";
 import type { Resource } from "../resources.ts";
-import { LABEL_KEY, LABEL_VALUE, SELECTOR_OPERATORS } from "../selector.ts";
+import { SELECTOR_OPERATORS } from "../selector.ts";
 import { AGE_COLUMN, type CustomResourceDefinition, defineCrd } from "./crd.ts";
 import {
   conditions,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { FILLED_LABEL_VALUE } from "../name-patterns.ts";
 import { TASKS } from "../resources.ts";
 import { TASK_DEFAULTS } from "../task.ts";
 import { AGE_COLUMN, type CustomResourceDefinition, defineCrd } from "./crd.ts";
@@ -16,8 +17,6 @@ import {
 
 const { keep, retry, growthFactor, lockLimit } = TASK_DEFAULTS;
 const MEMORY = /^[0-9]+(\.[0-9]+)?([KMGTP]i|[kMGTP])?$/;
-/** A label's value, because the task's pods carry it. */
-const LOCK_NAME = /^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/;
 const retries = z.int().min(0).max(100);
 
 // The pod API validates the rest, so that a new pod field needs no new release.
@@ -87,10 +86,11 @@ export const taskSpecSchema = z
       .prefault({}),
     lock: z
       .strictObject({
+        // The task's pods carry it as a label.
         name: z
           .string()
           .max(63)
-          .regex(LOCK_NAME, "must be at most 63 letters, digits, dashes, underscores and dots, like db-schema")
+          .regex(FILLED_LABEL_VALUE, "must be at most 63 letters, digits, dashes, underscores and dots, like db-schema")
           .describe("Tasks of one namespace that give the same name share the lock."),
         limit: z.int().min(1).max(1000).default(lockLimit).describe("How many of them may run at a time."),
       })

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { InputError, TaskwardenError } from "../../api/errors.ts";
+import { isObjectName } from "../../api/name-patterns.ts";
 import { formatBytes } from "../../api/quantity.ts";
 import { formatDuration, SECOND } from "../../api/time.ts";
-import { DEFAULT_TIMEOUT, isObjectName, reclaim, restore } from "../../claims/by-hand.ts";
+import { DEFAULT_TIMEOUT, reclaim, restore } from "../../claims/by-hand.ts";
 import type { ClaimEntry, Inventory, VolumeEntry } from "../../claims/inventory.ts";
 import { readInventory } from "../../claims/read-inventory.ts";
 import { restoreCommand } from "../../claims/undo-record.ts";

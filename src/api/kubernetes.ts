@@ -1,4 +1,5 @@
 /** Kubernetes' own types, as they are on the wire. */
+import type { StatefulSet } from "kubernetes-types/apps/v1.js";
 import type { ObjectMeta } from "kubernetes-types/meta/v1.js";
 
 export type { DaemonSet, Deployment, ReplicaSet, StatefulSet } from "kubernetes-types/apps/v1.js";
@@ -68,3 +69,12 @@ export function isKind(
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
 }
+
+/** Whether the set wants a pod with this ordinal. */
+export function hasOrdinal({ spec }: StatefulSet, ordinal: number): boolean {
+  const start = spec?.ordinals?.start ?? 0;
+  return ordinal >= start && ordinal < start + (spec?.replicas ?? 1);
+}
+
+/** kubectl keeps a whole copy of the object here, secrets included. */
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";

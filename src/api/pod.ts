@@ -1,5 +1,14 @@
 import { InputError } from "./errors.ts";
-import type { ContainerStatus, KubeObject, Pod, PodSpec, PodTemplateSpec } from "./kubernetes.ts";
+import type { Container, ContainerStatus, KubeObject, Pod, PodSpec, PodTemplateSpec } from "./kubernetes.ts";
+
+/** Init containers first. */
+export function containersOf(spec: PodSpec | undefined): Container[] {
+  return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
+}
+
+export function containerOf({ spec }: Pick<Pod, "spec">, name: string | null | undefined): Container | undefined {
+  return containersOf(spec).find((container) => container.name === name);
+}
 
 /** Init containers first. */
 export function statusesOf({ status }: Pick<Pod, "status">): ContainerStatus[] {

@@ -6,6 +6,9 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+/** A timestamp has four digits for its year, so nothing later can be stored. */
+export const LAST_YEAR = Date.UTC(9999, 0);
+
 const UNITS = { d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 } as const;
 
 /** Unanchored, and valid in both JavaScript and the API server's RE2. */
@@ -47,4 +50,12 @@ export function parseTime(text: string | null | undefined): number | undefined {
 /** RFC 3339 in whole seconds, as Kubernetes writes times. */
 export function formatTime(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+/** Undefined if none of them is known. */
+export function latestOf(times: readonly (number | undefined)[]): number | undefined {
+  return times.reduce(
+    (latest, time) => (time !== undefined && time > (latest ?? -Infinity) ? time : latest),
+    undefined,
+  );
 }

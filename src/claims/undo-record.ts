@@ -1,6 +1,12 @@
 /** What we write on volumes: all that it takes to bring a claim back. */
 import * as z from "zod";
-import type { KubeObject, ObjectName, PersistentVolume, PersistentVolumeClaim } from "../api/kubernetes.ts";
+import {
+  type KubeObject,
+  LAST_APPLIED,
+  type ObjectName,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+} from "../api/kubernetes.ts";
 import { GROUP } from "../api/names.ts";
 import { CLAIMS } from "../api/resources.ts";
 import { instant, MARK_KEYS, type Orphaning, orphaning, toInstant } from "./marks.ts";
@@ -56,7 +62,6 @@ export interface Origin {
 
 /** These describe the old binding. A new claim that carried `bind-completed` would become Lost. */
 const BINDING_ANNOTATION = /^(pv|volume|volume\.beta)\.kubernetes\.io\//;
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 export function createUndoRecord(
   claim: PersistentVolumeClaim,

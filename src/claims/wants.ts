@@ -1,5 +1,5 @@
 /** Who wants a claim. Intent counts, whether or not a pod exists. */
-import { nameOf, type PersistentVolumeClaim, type Pod, type StatefulSet } from "../api/kubernetes.ts";
+import { hasOrdinal, nameOf, type PersistentVolumeClaim, type Pod, type StatefulSet } from "../api/kubernetes.ts";
 import { templateOf } from "../api/pod.ts";
 import { CLAIMS } from "../api/resources.ts";
 import { claimNamesIn } from "./binding.ts";
@@ -41,7 +41,7 @@ export function wantOf(claimName: string, facts: Facts): Want | undefined {
   const [pod] = podsUsing(claimName, facts);
   if (pod) return { kind: "Pod", message: `Pod ${nameOf(pod).name} (${pod.status?.phase ?? "Pending"}) uses it.` };
 
-  const slot = slotsOf(claimName, facts.sets).find(isInRange);
+  const slot = slotsOf(claimName, facts.sets).find(({ set, ordinal }) => hasOrdinal(set, ordinal));
   if (slot) {
     const set = nameOf(slot.set).name;
     return { kind: "StatefulSet", message: `StatefulSet ${set} wants it for pod ${set}-${slot.ordinal}.` };
@@ -70,11 +70,6 @@ export function standingOf(setName: string, sets: readonly StatefulSet[]): Orpha
 export function describeOrphaning({ cause, set }: Orphaning): string {
   const what = { ScaledDown: "scaled down", ScaledToZero: "scaled to zero", SetDeleted: "deleted" }[cause];
   return `StatefulSet ${set} was ${what}`;
-}
-
-function isInRange({ set, ordinal }: Slot): boolean {
-  const start = set.spec?.ordinals?.start ?? 0;
-  return ordinal >= start && ordinal < start + (set.spec?.replicas ?? 1);
 }
 
 function isCloning({ spec, status }: PersistentVolumeClaim, source: string): boolean {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { InputError } from "../api/errors.ts";
-import type { ObjectMeta } from "../api/kubernetes.ts";
+import { LAST_APPLIED, type ObjectMeta } from "../api/kubernetes.ts";
 import { SUBMISSION_ANNOTATION } from "../api/names.ts";
 import { JOBS, PODS, TASKS } from "../api/resources.ts";
 import { taskSpecSchema } from "../api/schemas/task.ts";
@@ -14,7 +14,6 @@ import { kindOf, naming, objectsIn } from "./documents.ts";
 import type { Io } from "./io.ts";
 import { type Conversion, jobSpecSchema, specOfJob, specOfPod } from "./run/manifests.ts";
 
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 /** What `kubectl get` adds, which belongs to the task that was saved and not to a new one. */
 const STORED_ONLY = [
   "uid",

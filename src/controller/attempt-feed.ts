@@ -67,8 +67,6 @@ export interface EvidenceKeeper {
   notice(pod: Pod, watch: Watch): void;
   /** For a program's own failure. It never rejects, and takes at most a minute. */
   readError(pod: Pod, diagnosis: Diagnosis, rules: TeamRules): Promise<ErrorReport>;
-  /** What the pod's record is, or will be, called. */
-  nameFor(pod: Pod): string;
   /** Both the result and what it resolves to are undefined for a failure that was published before. It never rejects. */
   keep(failure: Failure): Promise<EndedAttempt | undefined> | undefined;
   /** Adds a line to the timeline of the pod's record, such as that it started just as it was given up. */

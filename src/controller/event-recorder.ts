@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Event, KubeObject } from "../api/kubernetes.ts";
+import { shortHash, stemOf } from "../api/hash.ts";
+import { type Event, type KubeObject, nameOf } from "../api/kubernetes.ts";
 import { EVENTS } from "../api/resources.ts";
 import { truncate } from "../api/text.ts";
 import { formatTime, HOUR } from "../api/time.ts";
@@ -66,8 +66,7 @@ export class EventRecorder {
       await this.client.create(EVENTS, event);
     } catch (error) {
       if (!isAlreadyExists(error)) throw error;
-      const name = { namespace: event.metadata.namespace, name: event.metadata.name ?? "" };
-      await this.client.patch(EVENTS, name, { lastTimestamp: event.lastTimestamp });
+      await this.client.patch(EVENTS, nameOf(event), { lastTimestamp: event.lastTimestamp });
     }
   }
 }
@@ -75,14 +74,9 @@ export class EventRecorder {
 function toEvent({ apiVersion, kind, metadata = {} }: KubeObject, notice: Notice, now: number): Event {
   const { name = "", namespace, uid } = metadata;
   // Named after its content, so that a repeat merges even across a restart.
-  const digest = createHash("sha256")
-    .update(JSON.stringify([uid, name, notice.reason, notice.message]))
-    .digest("hex");
+  const digest = shortHash(JSON.stringify([uid, name, notice.reason, notice.message]), 16);
   return {
-    metadata: {
-      name: `${name.slice(0, 200).replace(/[.-]+$/, "")}.${digest.slice(0, 16)}`,
-      namespace: namespace ?? "default",
-    },
+    metadata: { name: `${stemOf(name, 200)}.${digest}`, namespace: namespace ?? "default" },
     involvedObject: { apiVersion, kind, name, namespace, uid },
     ...notice,
     message: truncate(notice.message, 1024),

@@ -1,4 +1,4 @@
-import type { StatefulSet } from "../api/kubernetes.ts";
+import { LAST_APPLIED, type StatefulSet } from "../api/kubernetes.ts";
 import { STATEFUL_SETS } from "../api/resources.ts";
 import type { Informer } from "../kube/informer.ts";
 import type { ControllerContext } from "./context.ts";
@@ -10,7 +10,7 @@ export function statefulSetCache(context: Pick<ControllerContext, "watch">): Inf
 
 function trimStatefulSet(set: StatefulSet): StatefulSet {
   const { metadata, spec } = set;
-  delete metadata?.annotations?.["kubectl.kubernetes.io/last-applied-configuration"];
+  delete metadata?.annotations?.[LAST_APPLIED];
   if (spec) {
     const volumes = spec.template.spec?.volumes?.filter((volume) => volume.persistentVolumeClaim);
     spec.template = { metadata: spec.template.metadata, spec: { containers: [], volumes } };

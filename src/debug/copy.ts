@@ -3,11 +3,12 @@
 import { InputError } from "../api/errors.ts";
 import type { Container, Pod, Volume } from "../api/kubernetes.ts";
 import { DEBUG_LABEL } from "../api/names.ts";
+import { containersOf } from "../api/pod.ts";
 import { REDACTED } from "../api/postmortem.ts";
 import { literal } from "../api/text.ts";
 import { SECOND } from "../api/time.ts";
 import { borrowTemplate } from "../tasks/borrow-template.ts";
-import { containersOf, type Original } from "./original.ts";
+import type { Original } from "./original.ts";
 
 export interface CopyOptions {
   container?: string | undefined;

@@ -1,6 +1,6 @@
 import { InputError } from "../api/errors.ts";
-import { type Container, controllerOf, type Pod, type PodSpec } from "../api/kubernetes.ts";
-import { containerStatusOf, templateOf } from "../api/pod.ts";
+import { controllerOf, type Pod } from "../api/kubernetes.ts";
+import { containerStatusOf, containersOf, templateOf } from "../api/pod.ts";
 import { type PostMortem, REDACTED } from "../api/postmortem.ts";
 import { PODS, TASKS } from "../api/resources.ts";
 import type { WardenTask } from "../api/task.ts";
@@ -114,8 +114,4 @@ function restore(original: Original, task: WardenTask): Original {
   }
   Object.assign(pod.metadata?.annotations ?? {}, metadata?.annotations);
   return { ...original, pod, restoredFrom: task.metadata?.name };
-}
-
-export function containersOf(spec: PodSpec | undefined): Container[] {
-  return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
 }

@@ -1,5 +1,5 @@
 import type { Clue, Diagnosis, Outlook, RememberedWait, Subject } from "../api/diagnosis.ts";
-import { formatTime, MINUTE, parseTime, SECOND } from "../api/time.ts";
+import { formatTime, LAST_YEAR, MINUTE, parseTime, SECOND } from "../api/time.ts";
 import { clip } from "../api/wording.ts";
 import type { Advice } from "./advice.ts";
 import type { Clock } from "./clock.ts";
@@ -16,7 +16,6 @@ const UNDATED: Clue = {
   text: "None says when this began, so it is timed from when it was first seen.",
 };
 const LONGEST_CLUE = 1000;
-const LATEST_TIME = Date.UTC(9999, 0);
 
 /** `hint` defaults to the reason's general remedy. */
 export interface Details extends Advice {
@@ -110,7 +109,7 @@ export function conclude(finding: Finding, { subject, clock, previous, created =
   const isOver = finding.exitCode !== undefined && finding.reason !== "CrashLoop";
   const remembered = isOver && finding.since !== undefined ? undefined : rememberedSince(finding, previous);
   const dated = remembered ?? finding.since;
-  const began = Math.min(Math.max(dated ?? clock.now, created), LATEST_TIME);
+  const began = Math.min(Math.max(dated ?? clock.now, created), LAST_YEAR);
   const since = Math.floor(began / SECOND) * SECOND;
   const graceEnd = since + (finding.grace?.lasts ?? ARRIVAL_GRACE);
   const expired = finding.grace && clock.hasPassed(graceEnd) ? finding.grace : undefined;

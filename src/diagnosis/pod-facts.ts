@@ -1,6 +1,7 @@
 import { groupBy } from "../api/collections.ts";
 import type { Clue, RememberedWait } from "../api/diagnosis.ts";
 import type { Container, ContainerStateTerminated, ContainerStatus, Pod, PodCondition } from "../api/kubernetes.ts";
+import { containersOf, statusesOf } from "../api/pod.ts";
 import { parseTime } from "../api/time.ts";
 import { clip } from "../api/wording.ts";
 import { containerNames, isLost } from "../pods/containers.ts";
@@ -99,10 +100,6 @@ function hasRestartRule(spec: Container | undefined, exit: Exit | undefined): bo
   );
 }
 
-function byContainer<Item extends { name: string }>(...lists: (Item[] | undefined)[]): Map<string, Item> {
-  return new Map(lists.flatMap((list) => list ?? []).map((item) => [item.name, item]));
-}
-
 /** `pod` must have been through `trimPod`. */
 export function gatherPodFacts(
   pod: Pod,
@@ -115,8 +112,8 @@ export function gatherPodFacts(
   const redact = redactorFor(pod);
   const events = eventsOf(around, "Pod", pod.metadata, redact);
   const eventsByContainer = groupBy(events, ({ container }) => (container ? [container] : []));
-  const specs = byContainer(pod.spec?.initContainers, pod.spec?.containers);
-  const statuses = byContainer(pod.status?.initContainerStatuses, pod.status?.containerStatuses);
+  const specs = new Map(containersOf(pod.spec).map((spec) => [spec.name, spec]));
+  const statuses = new Map(statusesOf(pod).map((status) => [status.name, status]));
   const regular = new Set(containerNames(pod));
   const inits = (pod.spec?.initContainers ?? pod.status?.initContainerStatuses ?? []).flatMap(({ name }) => name ?? []);
   const chosen = owner?.decidingContainers?.(pod);

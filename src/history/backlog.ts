@@ -1,6 +1,6 @@
 /** The news that waits to be written, and whose turn it is. Pure. */
 import type { History, RecordedWait } from "../api/history.ts";
-import { formatTime, parseTime, SECOND } from "../api/time.ts";
+import { formatTime, LAST_YEAR, parseTime, SECOND } from "../api/time.ts";
 import { fitHistory } from "./fit.ts";
 import { beginningOf, emptyHistory, withNews } from "./merge.ts";
 import type { RunNote } from "./notes.ts";
@@ -28,7 +28,6 @@ export const WRITES_PER_SECOND = 15;
 const MOST_WAITING = 100_000;
 /** More than a pattern is judged by. */
 const SPECS_KEPT = 40;
-const LAST_YEAR = Date.UTC(9999, 0);
 
 export class Backlog {
   /** In the order in which they are due. */

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
+import { trimToOurMetadata } from "../api/annotations.ts";
 import { HISTORIES, type History, type WorkloadHistory } from "../api/history.ts";
 import { asStored } from "../api/json.ts";
 import { type KubeObject, toKey } from "../api/kubernetes.ts";
 import { formatTime } from "../api/time.ts";
 import type { ControllerContext } from "../controller/context.ts";
 import type { Informer } from "../kube/informer.ts";
-import { historyNameFor, openHistory, SIZE_ANNOTATION, sizeOf, toObject } from "./stored.ts";
+import { historyNameFor, openHistory, sizeOf, toObject } from "./stored.ts";
 import { Usage } from "./usage.ts";
 
 /** The part of the post-mortems' budget that histories live in. */
@@ -35,7 +36,12 @@ export class HistoryStore {
     private readonly context: ControllerContext,
     private readonly allowance: Allowance,
   ) {
-    this.#cache = context.watch(HISTORIES, { metadataOnly: true, optional: true, freshEachTerm: true, trim });
+    this.#cache = context.watch(HISTORIES, {
+      metadataOnly: true,
+      optional: true,
+      freshEachTerm: true,
+      trim: trimToOurMetadata,
+    });
     this.#cache.subscribe((current, previous) => {
       if (current) this.usage.put(current);
       else if (previous) this.usage.remove(previous);
@@ -106,10 +112,4 @@ export class HistoryStore {
 
 function keyFor({ namespace, workload }: HistoryName): string {
   return toKey({ namespace, name: historyNameFor(workload) });
-}
-
-function trim({ metadata = {}, spec }: WorkloadHistory): WorkloadHistory {
-  const { name, namespace, uid, resourceVersion, generation, creationTimestamp } = metadata;
-  const annotations = { [SIZE_ANNOTATION]: metadata.annotations?.[SIZE_ANNOTATION] ?? "" };
-  return { metadata: { name, namespace, uid, resourceVersion, generation, creationTimestamp, annotations }, spec };
 }

@@ -4,6 +4,7 @@ import { LEASES } from "../api/resources.ts";
 import { SECOND } from "../api/time.ts";
 import type { KubeClient } from "./client.ts";
 import { hasCode } from "./errors.ts";
+import { type Stopwatch, startStopwatch } from "./stopwatch.ts";
 
 export interface ElectionOptions {
   lease: ObjectName;
@@ -17,7 +18,7 @@ export interface ElectionOptions {
 /** Holds or waits for a Lease. It trusts only time measured here, never another machine's clock. */
 export class LeaderElector {
   #held: Lease | undefined;
-  #renewed = { monotonic: -Infinity, wall: -Infinity };
+  #sinceRenewal: Stopwatch = () => Infinity;
   #observed = { version: "", at: 0, heldFor: 0 };
   #inTerm = false;
 
@@ -28,9 +29,7 @@ export class LeaderElector {
 
   /** Ends a third of the lease before anyone else may take it, which leaves time for writes under way. */
   get isLeading(): boolean {
-    // The monotonic clock stands still while a laptop sleeps.
-    const age = Math.max(performance.now() - this.#renewed.monotonic, Date.now() - this.#renewed.wall);
-    return this.#inTerm && age < (this.options.duration * 2) / 3;
+    return this.#inTerm && this.#sinceRenewal() < (this.options.duration * 2) / 3;
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -49,7 +48,7 @@ export class LeaderElector {
   async #tryToHold(): Promise<void> {
     const { identity, duration, lease: name } = this.options;
     const call = { timeout: duration / 3, retries: 0 };
-    const began = { monotonic: performance.now(), wall: Date.now() };
+    const sinceSending = startStopwatch();
     const lease = this.#held ?? (await this.client.find(LEASES, name, call));
     const isOurs = lease?.spec?.holderIdentity === identity;
     if (!isOurs) this.#setTerm(false);
@@ -68,7 +67,7 @@ export class LeaderElector {
       ? await this.client.replace(LEASES, { ...lease, spec }, call)
       : await this.client.create(LEASES, { metadata: name, spec }, call);
     if (!this.isLeading) this.#setTerm(false);
-    this.#renewed = began;
+    this.#sinceRenewal = sinceSending;
     this.#setTerm(true);
   }
 

@@ -1,6 +1,6 @@
 /** Trimming drops a pod's variables and commands, but their secret values are still needed to redact what it says. */
 import type { Pod } from "../api/kubernetes.ts";
-import { statusesOf } from "../api/pod.ts";
+import { containersOf, statusesOf } from "../api/pod.ts";
 import { secretsIn } from "./redaction/redact-pod.ts";
 import { fields, listOf, mapOf, type Reader, scalar, text } from "./shape.ts";
 
@@ -49,8 +49,8 @@ export function secretsOf(trimmed: Remembering): readonly string[] {
 
 /** Finding secrets is far slower than trimming, so it is skipped for the many pods that have nothing to quote. */
 function mayHaveSpoken(pod: Pod): boolean {
-  const hasHandlers = [pod.spec?.initContainers, pod.spec?.containers].some((list) =>
-    list?.some((one) => one.lifecycle || one.livenessProbe || one.readinessProbe || one.startupProbe),
+  const hasHandlers = containersOf(pod.spec).some(
+    (one) => one.lifecycle || one.livenessProbe || one.readinessProbe || one.startupProbe,
   );
   return statusesOf(pod).some(({ state, lastState, ready }) => {
     const hasWords = [state?.terminated, lastState?.terminated].some((end) => end?.message || end?.exitCode);

@@ -1,6 +1,6 @@
 import type { KubeObject, Pod, PodCondition } from "../api/kubernetes.ts";
 import { containerStatusOf } from "../api/pod.ts";
-import { parseTime } from "../api/time.ts";
+import { formatTime, parseTime, SECOND } from "../api/time.ts";
 import { containerNames, hasRun } from "./containers.ts";
 import { ownerOf } from "./owners/index.ts";
 
@@ -95,4 +95,10 @@ export function mayHaveBeenGated(pod: Pod): boolean {
     pod.metadata?.labels?.["kueue.x-k8s.io/managed"] === "true" ||
     (scheduled !== undefined && !scheduled.lastTransitionTime)
   );
+}
+
+/** `deletionTimestamp` itself is when the grace period ends. The kubelet's own, final delete overwrites it. */
+export function deletionBegan({ metadata }: Pod): string | undefined {
+  const due = parseTime(metadata?.deletionTimestamp);
+  return due === undefined ? undefined : formatTime(due - (metadata?.deletionGracePeriodSeconds ?? 0) * SECOND);
 }

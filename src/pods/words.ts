@@ -1,5 +1,7 @@
 /** The one way in for what a pod has said, so that no diagnosis, status or Event can quote it unredacted. */
+
 import type { ContainerStateTerminated, Pod } from "../api/kubernetes.ts";
+import { containerOf } from "../api/pod.ts";
 import { clip } from "../api/wording.ts";
 import { isStartError } from "./containers.ts";
 import type { Surroundings } from "./evidence.ts";
@@ -51,7 +53,5 @@ export function terminationMessage(
 /** Nothing shows whether the container wrote its message itself, or the kubelet fell back on the end of its log. */
 function mayBeLogText(pod: Pod, container: string | undefined, end: ContainerStateTerminated | undefined): boolean {
   if (end?.exitCode === 0 || isStartError(end)) return false;
-  return [...(pod.spec?.initContainers ?? []), ...(pod.spec?.containers ?? [])].some(
-    ({ name, terminationMessagePolicy }) => name === container && terminationMessagePolicy === "FallbackToLogsOnError",
-  );
+  return containerOf(pod, container)?.terminationMessagePolicy === "FallbackToLogsOnError";
 }

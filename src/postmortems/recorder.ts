@@ -5,6 +5,7 @@ import { messageOf } from "../api/errors.ts";
 import type { ObjectName, Pod } from "../api/kubernetes.ts";
 import { briefOf } from "../api/log-error.ts";
 import { type PostMortem, recordedLogOf } from "../api/postmortem.ts";
+import { postMortemNameFor } from "../api/postmortem-name.ts";
 import { PODS } from "../api/resources.ts";
 import type { RunName, RunResult } from "../api/run.ts";
 import { formatTime, parseDuration, SECOND } from "../api/time.ts";
@@ -32,7 +33,6 @@ import { type PostMortemMetrics, registerMetrics } from "./metrics.ts";
 import { amended, composePostMortem, redactLogs } from "./record/compose.ts";
 import { endOf, fitWithin } from "./record/fit.ts";
 import { budgetOf, type PostMortemSettings } from "./settings.ts";
-import { postMortemNameFor } from "./summary.ts";
 
 type Found = Omit<NonNullable<EndedAttempt["evidence"]>, "record">;
 
@@ -87,10 +87,6 @@ export class Recorder implements EvidenceKeeper {
   async readError(pod: Pod, diagnosis: Diagnosis, rules: TeamRules): Promise<ErrorReport> {
     const { error, wasRead } = await this.#watcher.findError(pod, diagnosis, rules);
     return { error: error && briefOf(error, this.settings.quoteErrors ?? false), hint: error?.hint, wasRead };
-  }
-
-  nameFor(pod: Pod): string {
-    return postMortemNameFor(pod);
   }
 
   keep(failure: Failure): Promise<EndedAttempt | undefined> | undefined {

@@ -2,7 +2,6 @@
 
 import { jsonAnnotation } from "../api/annotations.ts";
 import { compareNames } from "../api/collections.ts";
-import { shortHash } from "../api/hash.ts";
 import type { KubeObject } from "../api/kubernetes.ts";
 import type { LogError } from "../api/log-error.ts";
 import { GROUP } from "../api/names.ts";
@@ -22,11 +21,6 @@ export const SUMMARY_ANNOTATION = `${GROUP}/summary`;
 export const FOLD_ANNOTATION = `${GROUP}/workload`;
 /** The namespace's `Tally` when the record was last written. */
 export const DROPPED_ANNOTATION = `${GROUP}/dropped`;
-
-/** Pods reuse names, so the UID is part of it. */
-export function postMortemNameFor({ metadata }: KubeObject): string {
-  return `${(metadata?.name ?? "pod").slice(0, 200).replace(/[.-]+$/, "")}-${shortHash(metadata?.uid ?? "", 8)}`;
-}
 
 /** For what is added after we have measured: the UID, version, managedFields and a tally. */
 const METADATA_ALLOWANCE = 1024;

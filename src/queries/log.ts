@@ -1,9 +1,11 @@
 /** The one way to read an attempt's log: from its pod while the node has it, and else from its post-mortem. */
+
 import { stripVTControlCharacters } from "node:util";
 import { messageOf, TaskwardenError } from "../api/errors.ts";
 import type { Pod } from "../api/kubernetes.ts";
 import { containerStatusOf } from "../api/pod.ts";
 import { type PostMortem, recordedLogOf } from "../api/postmortem.ts";
+import { postMortemNameFor } from "../api/postmortem-name.ts";
 import { SECOND } from "../api/time.ts";
 import { sentences } from "../api/wording.ts";
 import type { KubeClient } from "../kube/client.ts";
@@ -12,7 +14,6 @@ import { type FollowOptions, findPodPatiently, followLog, openLog } from "../kub
 import { hasRun } from "../pods/containers.ts";
 import { mainContainerOf } from "../pods/state.ts";
 import { readPostMortem } from "../postmortems/lookup.ts";
-import { postMortemNameFor } from "../postmortems/summary.ts";
 import { captionOf, type FoundRecord, findRecord } from "./resolve.ts";
 
 /** One container of one attempt. Names get reused, so the pod is matched by its UID. */

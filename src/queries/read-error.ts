@@ -1,9 +1,11 @@
 /** The error of one failed container: from its post-mortem, which knows the team's rules, or else from its log. */
+
 import { StringDecoder } from "node:string_decoder";
 import type { Diagnosis } from "../api/diagnosis.ts";
 import { messageOf, TaskwardenError } from "../api/errors.ts";
 import { nameOf } from "../api/kubernetes.ts";
 import type { LogError } from "../api/log-error.ts";
+import { postMortemNameFor } from "../api/postmortem-name.ts";
 import { MINUTE, SECOND } from "../api/time.ts";
 import { ErrorFinder } from "../errors/error-finder.ts";
 import type { FindErrorOptions } from "../errors/find-error.ts";
@@ -12,7 +14,6 @@ import { hasCode } from "../kube/errors.ts";
 import { openLog } from "../kube/logs.ts";
 import { TAIL_LINES } from "../postmortems/capture/log-tail.ts";
 import { readPostMortem } from "../postmortems/lookup.ts";
-import { postMortemNameFor } from "../postmortems/summary.ts";
 import { explains } from "../runs/log-error.ts";
 import { storedError } from "../runs/stored.ts";
 import { errorInTerminationMessage, searchFor } from "./error-search.ts";

@@ -8,7 +8,7 @@
 import type { Diagnosis } from "../api/diagnosis.ts";
 import type { Standing, WaitCause } from "../api/history.ts";
 import type { Event, KubeObject, PersistentVolumeClaim, Pod } from "../api/kubernetes.ts";
-import { statusesOf } from "../api/pod.ts";
+import { containerOf, statusesOf } from "../api/pod.ts";
 import { formatTime, parseTime, SECOND } from "../api/time.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import { mayBeProgressing } from "../diagnosis/reasons.ts";
@@ -138,8 +138,8 @@ function earlierOf(faultAt: number, timeoutAt: number, diagnosis: Diagnosis, lim
 function fromStatusAlone({ pod, job, diagnosis }: Wait, now: number): Diagnosis {
   const evidence = { pod, workloads: job && [job] };
   const stuck = statusesOf(pod).find(({ state }) => state?.waiting?.reason?.startsWith("CreateContainer"));
-  const spec = [...(pod.spec?.initContainers ?? []), ...(pod.spec?.containers ?? [])];
-  const hasItsImage = spec.some(({ name, imagePullPolicy }) => name === stuck?.name && imagePullPolicy !== "Always");
+  const container = containerOf(pod, stuck?.name);
+  const hasItsImage = container !== undefined && container.imagePullPolicy !== "Always";
   return hasItsImage
     ? diagnose({ ...evidence, previous: diagnosis }, now)
     : { ...diagnose(evidence, now), since: formatTime(now) };

@@ -1,5 +1,5 @@
-import type { Job, ObjectMeta } from "../api/kubernetes.ts";
-import { GROUP } from "../api/names.ts";
+import { ourAnnotations } from "../api/annotations.ts";
+import type { Job } from "../api/kubernetes.ts";
 import { JOBS } from "../api/resources.ts";
 import type { ControllerContext } from "../controller/context.ts";
 import type { Informer } from "../kube/informer.ts";
@@ -24,7 +24,7 @@ export function trimJob({ apiVersion, kind, metadata = {}, spec, status }: Job):
       deletionTimestamp,
       ownerReferences,
       labels: metadata.labels,
-      annotations: ours(metadata),
+      annotations: ourAnnotations(metadata),
     },
     spec: {
       activeDeadlineSeconds: spec?.activeDeadlineSeconds,
@@ -36,7 +36,7 @@ export function trimJob({ apiVersion, kind, metadata = {}, spec, status }: Job):
       parallelism: spec?.parallelism,
       completions: spec?.completions,
       suspend: spec?.suspend,
-      template: { metadata: { labels: template?.labels, annotations: ours(template) } },
+      template: { metadata: { labels: template?.labels, annotations: ourAnnotations(template) } },
     },
     status: {
       startTime: status?.startTime,
@@ -52,9 +52,4 @@ export function trimJob({ apiVersion, kind, metadata = {}, spec, status }: Job):
       })),
     },
   };
-}
-
-function ours(metadata: ObjectMeta | undefined): Record<string, string> | undefined {
-  const entries = Object.entries(metadata?.annotations ?? {}).filter(([key]) => key.startsWith(`${GROUP}/`));
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -3,7 +3,7 @@
 import type { ContainerStatus, Pod } from "../api/kubernetes.ts";
 import { DIAGNOSIS_CONDITION, HOLD_FINALIZER } from "../api/names.ts";
 import { containerStatusOf, statusesOf } from "../api/pod.ts";
-import { parseTime, SECOND } from "../api/time.ts";
+import { latestOf, parseTime, SECOND } from "../api/time.ts";
 import { containerNames, isLost } from "../pods/containers.ts";
 import { nodeClockLag, trueCondition } from "../pods/state.ts";
 
@@ -47,7 +47,7 @@ export function lastExitAt(pod: Pod): number | undefined {
   const ends = statusesOf(pod)
     .flatMap(({ state, lastState }) => [state?.terminated, lastState?.terminated])
     .filter((end) => !isLost(end));
-  return latestOf(ends.map((end) => end?.finishedAt));
+  return latestOf(ends.map((end) => parseTime(end?.finishedAt)));
 }
 
 /** When a finished pod finished. Where its containers do not say, the last time that anything happened to it. */
@@ -59,10 +59,5 @@ export function endedAt(pod: Pod): number {
   const transitions = (status?.conditions ?? []).map(({ lastTransitionTime }) => lastTransitionTime);
   const deadline = status?.reason === "DeadlineExceeded" ? (spec?.activeDeadlineSeconds ?? 0) * SECOND : 0;
   const started = (parseTime(status?.startTime) ?? 0) + deadline;
-  return Math.max(exit ?? 0, started, latestOf([metadata?.creationTimestamp, ...transitions]) ?? 0);
-}
-
-function latestOf(timestamps: (string | undefined)[]): number | undefined {
-  const times = timestamps.flatMap((timestamp) => parseTime(timestamp) ?? []);
-  return times.length > 0 ? Math.max(...times) : undefined;
+  return Math.max(exit ?? 0, started, latestOf([metadata?.creationTimestamp, ...transitions].map(parseTime)) ?? 0);
 }

@@ -1,5 +1,6 @@
 import type { Diagnosis } from "../api/diagnosis.ts";
 import type { Pod } from "../api/kubernetes.ts";
+import { containerOf } from "../api/pod.ts";
 import { formatTime, MINUTE, parseTime } from "../api/time.ts";
 import { isPullWait, registryOf } from "../pods/images.ts";
 import { FAULT_PATIENCE } from "../runs/limits.ts";
@@ -67,7 +68,6 @@ function describe(host: string, { pausedUntil }: Registry): string {
   return `Pulls of ${IMAGES} or more different images from ${host} failed within a minute. Check the registry and its credentials: giving up on its pulls is paused until ${formatTime(pausedUntil)}.`;
 }
 
-function failingImage({ spec }: Pod, { container, kubernetesReason = "" }: Diagnosis): string | undefined {
-  if (!isPullWait(kubernetesReason)) return undefined;
-  return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])].find(({ name }) => name === container)?.image;
+function failingImage(pod: Pod, { container, kubernetesReason = "" }: Diagnosis): string | undefined {
+  return isPullWait(kubernetesReason) ? containerOf(pod, container)?.image : undefined;
 }

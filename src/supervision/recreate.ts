@@ -1,4 +1,4 @@
-import type { StatefulSet } from "../api/kubernetes.ts";
+import { hasOrdinal } from "../api/kubernetes.ts";
 import { parseDuration } from "../api/time.ts";
 import { LOOK_AGAIN_AFTER, ruleOnWait } from "../runs/give-up.ts";
 import { onlyTimeout } from "../runs/limits.ts";
@@ -9,7 +9,8 @@ import { ordinalOf, patienceAfter, recreationsBefore } from "./recreations.ts";
 export function decideRecreate(facts: Facts, now: number): StuckDecision {
   const { pod, rules, diagnosis, statefulSet: set, fresh } = facts;
   if (rules?.pendingTimeout === undefined || pod.status?.phase !== "Pending") return NOTHING;
-  if (!set || !wouldReplace(set, ordinalOf(pod))) return NOTHING;
+  // Otherwise the set would not replace it.
+  if (!set || set.metadata?.deletionTimestamp || !hasOrdinal(set, ordinalOf(pod))) return NOTHING;
 
   const patience = patienceAfter(recreationsBefore(pod, set), parseDuration(rules.pendingTimeout));
   const ruling = ruleOnWait({ pod, diagnosis, limits: onlyTimeout(patience), fresh }, now);
@@ -18,11 +19,6 @@ export function decideRecreate(facts: Facts, now: number): StuckDecision {
   if (!objection) return act({ type: "RecreatePod", diagnosis: ruling.diagnosis, set });
   const remark = `The pod is past pendingTimeout, but is not recreated. ${objection}`;
   return { ...waitUntil(fresh ? now + LOOK_AGAIN_AFTER : Infinity), remark };
-}
-
-function wouldReplace({ metadata, spec }: StatefulSet, ordinal: number): boolean {
-  const start = spec?.ordinals?.start ?? 0;
-  return !metadata?.deletionTimestamp && ordinal >= start && ordinal < start + (spec?.replicas ?? 1);
 }
 
 function objectionTo({ pod, diagnosis, isPulling, waitingVolume, fresh }: Facts): string | undefined {

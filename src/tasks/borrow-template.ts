@@ -1,5 +1,6 @@
-import type { Container, PodTemplateSpec, Volume } from "../api/kubernetes.ts";
+import { type Container, LAST_APPLIED, type PodTemplateSpec, type Volume } from "../api/kubernetes.ts";
 import { GROUP } from "../api/names.ts";
+import { containersOf } from "../api/pod.ts";
 import { withoutRestarts } from "./restart-settings.ts";
 
 /** Annotations that describe the original's own life, or that would have the copy scraped or addressed as it. */
@@ -7,7 +8,7 @@ const NOT_BORROWED = [
   `${GROUP}/`,
   "batch.kubernetes.io/",
   "controller.kubernetes.io/",
-  "kubectl.kubernetes.io/last-applied-configuration",
+  LAST_APPLIED,
   "kubectl.kubernetes.io/restartedAt",
   "kubernetes.io/config.",
   "cni.projectcalico.org/",
@@ -63,9 +64,7 @@ export function borrowTemplate(original: PodTemplateSpec): PodTemplateSpec {
 
 /** Empty stand-ins for volumes that containers mount but the template lacks, such as a StatefulSet's claims. */
 export function standInVolumes({ spec }: PodTemplateSpec): Volume[] {
-  const mounted = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])].flatMap(
-    ({ volumeMounts }) => volumeMounts?.map(({ name }) => name) ?? [],
-  );
+  const mounted = containersOf(spec).flatMap(({ volumeMounts }) => volumeMounts?.map(({ name }) => name) ?? []);
   return [...new Set(mounted)]
     .filter((name) => !spec?.volumes?.some((volume) => volume.name === name))
     .map((name) => ({ name, emptyDir: {} }));

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { shortHash, stemOf } from "../api/hash.ts";
 import { type Container, controllerOf, type Pod } from "../api/kubernetes.ts";
 import {
   API_VERSION,
@@ -17,12 +17,8 @@ const MEBIBYTE = 2 ** 20;
 
 /** The same for every controller, so that the API server itself refuses a second pod for one attempt. */
 export function podNameOf({ metadata }: WardenTask, attemptIndex: number): string {
-  const stem = (metadata?.name ?? "").slice(0, 50).replace(/[.-]+$/, "");
   // A task that reuses a name must not meet its predecessor's pods.
-  const digest = createHash("sha256")
-    .update(metadata?.uid ?? "")
-    .digest("hex");
-  return `${stem}-${digest.slice(0, 6)}-${attemptIndex + 1}`;
+  return `${stemOf(metadata?.name ?? "", 50)}-${shortHash(metadata?.uid ?? "", 6)}-${attemptIndex + 1}`;
 }
 
 export function belongsTo(pod: Pod, task: WardenTask): boolean {

@@ -2,7 +2,7 @@
 
 import type { Diagnosis } from "../api/diagnosis.ts";
 import type { Pod } from "../api/kubernetes.ts";
-import { statusesOf } from "../api/pod.ts";
+import { containerOf, statusesOf } from "../api/pod.ts";
 import type { Outcome, TaskAttempt } from "../api/task.ts";
 import { formatTime } from "../api/time.ts";
 import { isProgramFailure, wasKilled } from "../runs/log-error.ts";
@@ -45,9 +45,6 @@ export function conclusionOn(facts: TaskFacts, ending: Ending, now: number): Con
   if (stopped) return { ...stopped, exitCode: main.exitCode, finishedAt };
 
   const { reason, container } = diagnosis;
-  const blamed = [...(pod.spec?.initContainers ?? []), ...(pod.spec?.containers ?? [])].find(
-    ({ name }) => name === container,
-  );
   const neverRan = provablyNeverRan(facts, ending);
   const outcome = neverRan ? "Disrupted" : outcomeOf(diagnosis, attempt);
   const isSilent = diagnosis.outlook !== "retryable" && neverRan && pod.metadata?.deletionTimestamp;
@@ -58,7 +55,7 @@ export function conclusionOn(facts: TaskFacts, ending: Ending, now: number): Con
     outcome: neverRan && mayReplace(closedAttempts(facts.task)) ? "Replaced" : outcome,
     ...(neverRan && facts.task.spec.cancel && { outcome: "Cancelled", ...CANCELLED }),
     exitCode: diagnosis.exitCode ?? main.exitCode ?? (outcome === "Succeeded" ? 0 : undefined),
-    memoryLimit: reason === "OOMKilled" ? blamed?.resources?.limits?.memory : undefined,
+    memoryLimit: reason === "OOMKilled" ? containerOf(pod, container)?.resources?.limits?.memory : undefined,
     finishedAt,
   };
 }

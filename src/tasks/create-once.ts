@@ -4,7 +4,7 @@
  * knowledge that it has never existed, where recent means less time than any pod needs to run and be recorded.
  */
 import { SECOND } from "../api/time.ts";
-import type { Stopwatch } from "../controller/stopwatch.ts";
+import type { Stopwatch } from "../kube/stopwatch.ts";
 import type { CreateResult } from "./drive.ts";
 
 export const RECENT = SECOND;

@@ -1,4 +1,4 @@
-import type { Stopwatch } from "../controller/stopwatch.ts";
+import type { Stopwatch } from "../kube/stopwatch.ts";
 import { RECENT } from "./create-once.ts";
 
 export interface Write {

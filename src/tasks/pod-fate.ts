@@ -2,7 +2,7 @@
 
 import type { Pod } from "../api/kubernetes.ts";
 import { containerStatusOf, statusesOf } from "../api/pod.ts";
-import { formatTime, MINUTE, parseTime, SECOND } from "../api/time.ts";
+import { MINUTE, parseTime, SECOND } from "../api/time.ts";
 import { isLost, isStartError } from "../pods/containers.ts";
 import { conditionOf, isFinished, mainContainerOf, trueCondition } from "../pods/state.ts";
 import type { TaskFacts } from "./facts.ts";
@@ -50,12 +50,6 @@ export function isUneventful(pod: Pod): boolean {
   return statusesOf(pod).every(
     ({ state, restartCount }) => !restartCount && (state?.running || ROUTINE_WAITS.has(state?.waiting?.reason)),
   );
-}
-
-/** When the pod's deletion began. The kubelet's own, final delete overwrites this. */
-export function deletionBegan({ metadata }: Pod): string | undefined {
-  const due = parseTime(metadata?.deletionTimestamp);
-  return due === undefined ? undefined : formatTime(due - (metadata?.deletionGracePeriodSeconds ?? 0) * SECOND);
 }
 
 export interface MainRun {

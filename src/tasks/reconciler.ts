@@ -1,19 +1,20 @@
 import { controllerOf, keyOf, nameOf, type Pod, toKey } from "../api/kubernetes.ts";
 import { LOCK_LABEL, RESULT_FINALIZER, TASK_LABEL } from "../api/names.ts";
+import { postMortemNameFor } from "../api/postmortem-name.ts";
 import { PODS, TASKS } from "../api/resources.ts";
 import { isTaskFinished, TASK_DEFAULTS, type WardenTask } from "../api/task.ts";
 import type { AttemptFeed, Watch } from "../controller/attempt-feed.ts";
 import { type ClusterCache, clusterCache, isReady } from "../controller/cluster-cache.ts";
 import type { ControllerContext } from "../controller/context.ts";
 import { readFreshSurroundings } from "../controller/fresh-surroundings.ts";
-import { type Stopwatch, startStopwatch } from "../controller/stopwatch.ts";
 import type { WorkQueue } from "../controller/work-queue.ts";
 import { METADATA_ONLY } from "../kube/client.ts";
 import { ignore } from "../kube/errors.ts";
 import { removePodFinalizer } from "../kube/finalizers.ts";
 import type { Informer } from "../kube/informer.ts";
+import { type Stopwatch, startStopwatch } from "../kube/stopwatch.ts";
 import type { Lookup } from "../kube/store.ts";
-import { isFinished } from "../pods/state.ts";
+import { deletionBegan, isFinished } from "../pods/state.ts";
 import { Admission } from "./admission.ts";
 import { type Announce, createAnnouncer, publishResultOf, recallRunOf } from "./announce.ts";
 import { belongsTo, holdsResult, podNameOf } from "./build-pod.ts";
@@ -23,7 +24,7 @@ import type { TaskFacts } from "./facts.ts";
 import { LockCache } from "./lock-cache.ts";
 import { PodCreator } from "./pod-creator.ts";
 import { stopPod } from "./pod-effects.ts";
-import { deletionBegan, isUneventful, mainRunOf } from "./pod-fate.ts";
+import { isUneventful, mainRunOf } from "./pod-fate.ts";
 import { closedAttempts } from "./status.ts";
 import { taskCache } from "./task-cache.ts";
 
@@ -175,7 +176,7 @@ export class TaskReconciler {
       interruptedAt: (pod) => this.#interruptions.get(pod.metadata?.uid),
       evidence: (pod, fields) => evidence(pod ?? task, fields),
       isNodeReady: (name) => (nodes.available ? isReady(nodes.get(name)) : undefined),
-      postMortemName: (pod) => this.feed.keeper.nameFor(pod),
+      postMortemName: postMortemNameFor,
       canReadErrors: true,
       lock: this.#locks.viewFor(task),
     };

@@ -1,5 +1,7 @@
 /** What `postmortem show` says, whichever way it is laid out. Nothing here is yet safe to print. */
+
 import { stripVTControlCharacters } from "node:util";
+import { containersOf } from "../../api/pod.ts";
 import { EMPTY_LOG, type PostMortem, type RecordedLog } from "../../api/postmortem.ts";
 import type { Column } from "../output.ts";
 
@@ -20,7 +22,7 @@ const REPEATS_SHOWN = 20;
 
 export function factsOf({ metadata, spec }: PostMortem): [label: string, text: string][] {
   const { pod, diagnosis } = spec;
-  const containers = [...(pod.spec?.initContainers ?? []), ...(pod.spec?.containers ?? [])];
+  const containers = containersOf(pod.spec);
   const image = containers.find(({ name }) => name === (diagnosis.container ?? pod.mainContainer))?.image;
   const facts = {
     Record: metadata?.name,

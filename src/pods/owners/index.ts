@@ -7,14 +7,13 @@ import { keptAlive } from "./kept-alive.ts";
 import { korifi } from "./korifi.ts";
 import type { Owner } from "./owner.ts";
 import { spark } from "./spark.ts";
-import { statefulSet } from "./stateful-set.ts";
 import { tekton } from "./tekton.ts";
 import { wardenTask } from "./warden-task.ts";
 
 export type { Owner } from "./owner.ts";
 
 /** A controller that keeps its pods alive outranks labels, which anyone can copy. */
-const OWNERS: readonly Owner[] = [statefulSet, ...keptAlive, wardenTask, airflow, tekton, argo, spark, korifi, job];
+const OWNERS: readonly Owner[] = [...keptAlive, wardenTask, airflow, tekton, argo, spark, korifi, job];
 
 /** The system that launched a pod. Undefined for a bare pod, and for a system that is not known here. */
 export function ownerOf(pod: Pod, itsJob?: KubeObject): Owner | undefined {

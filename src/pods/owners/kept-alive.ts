@@ -2,7 +2,7 @@ import { controllerOf, type Pod } from "../../api/kubernetes.ts";
 import { isControlledBy, labelOf, type Owner } from "./owner.ts";
 
 /** A static pod's controller is its Node. */
-const GROUPS = { ReplicaSet: "apps", DaemonSet: "apps", ReplicationController: "", Node: "" };
+const GROUPS = { StatefulSet: "apps", ReplicaSet: "apps", DaemonSet: "apps", ReplicationController: "", Node: "" };
 
 /** A Deployment's ReplicaSets are named after it, followed by the hash that their pods carry. */
 function deploymentOf(pod: Pod): string | undefined {
@@ -14,6 +14,6 @@ export const keptAlive: Owner[] = Object.entries(GROUPS).map(([kind, group]) => 
   name: kind,
   owns: (pod) => isControlledBy(pod, kind, group),
   controllers: [[kind, group]],
-  workloadOf: deploymentOf,
+  workloadOf: kind === "ReplicaSet" ? deploymentOf : undefined,
   keepsAlive: true,
 }));

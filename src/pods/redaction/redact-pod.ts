@@ -1,4 +1,4 @@
-import type { Container, Pod, PodSpec } from "../../api/kubernetes.ts";
+import { type Container, LAST_APPLIED, type Pod, type PodSpec } from "../../api/kubernetes.ts";
 import { TASK_LABEL } from "../../api/names.ts";
 import { REDACTED } from "../../api/postmortem.ts";
 import { createRedactor, hideShapes } from "./redact-text.ts";
@@ -16,8 +16,6 @@ export interface RedactedPod {
 
 /** Returns what is to stand for one value. `isSecret` when the name beside it says so. */
 type Edit = (value: string, place: string, isSecret: boolean) => string;
-
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** The secret-looking values in a pod's labels, annotations and spec. */
 export function secretsIn({ metadata = {}, spec }: Pod): Set<string> {

@@ -1,6 +1,6 @@
+import { trimToOurMetadata } from "../../api/annotations.ts";
 import { messageOf } from "../../api/errors.ts";
 import type { ObjectName } from "../../api/kubernetes.ts";
-import { GROUP } from "../../api/names.ts";
 import { MAX_POST_MORTEM_BYTES, POST_MORTEMS, type PostMortem } from "../../api/postmortem.ts";
 import { formatBytes } from "../../api/quantity.ts";
 import { MINUTE, SECOND } from "../../api/time.ts";
@@ -61,7 +61,12 @@ export class Archive {
   ) {
     this.#writer = new RecordWriter(context, ledger);
     this.#queue = context.queue("postmortems", (namespace) => this.#reconcile(namespace), { concurrency: 1 });
-    this.#cache = context.watch(POST_MORTEMS, { metadataOnly: true, optional: true, freshEachTerm: true, trim });
+    this.#cache = context.watch(POST_MORTEMS, {
+      metadataOnly: true,
+      optional: true,
+      freshEachTerm: true,
+      trim: trimToOurMetadata,
+    });
     this.#cache.subscribe((current, previous) => {
       if (current) ledger.put(current);
       // A cache that has lost its rights empties itself, though nothing has gone.
@@ -215,16 +220,6 @@ export class Archive {
       },
     );
   }
-}
-
-/** All that the ledger reads. */
-function trim({ metadata = {} }: PostMortem): PostMortem {
-  const { name, namespace, uid, resourceVersion, generation, creationTimestamp } = metadata;
-  const ours = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith(`${GROUP}/`));
-  const annotations = Object.fromEntries(ours);
-  return {
-    metadata: { name, namespace, uid, resourceVersion, generation, creationTimestamp, annotations },
-  } as PostMortem;
 }
 
 /** Nothing is still under way when this rejects. */

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
+import { postMortemNameFor } from "../../api/postmortem-name.ts";
 import { diagnose } from "../../diagnosis/diagnose.ts";
 import { attemptOfPod } from "../../runs/attempt.ts";
-import { postMortemNameFor } from "../summary.ts";
 import { EarlierLeaders } from "./earlier-leaders.ts";
 import { entryOf } from "./ledger.ts";
 

@@ -3,8 +3,9 @@ import { shortHash } from "../../api/hash.ts";
 import type { Event } from "../../api/kubernetes.ts";
 import type { LogError } from "../../api/log-error.ts";
 import type { PostMortem, RecordedEvent, RecordedLog, TimelineEntry } from "../../api/postmortem.ts";
+import { postMortemNameFor } from "../../api/postmortem-name.ts";
 import { truncate } from "../../api/text.ts";
-import { formatTime, parseDuration, SECOND } from "../../api/time.ts";
+import { formatTime, LAST_YEAR, parseDuration, SECOND } from "../../api/time.ts";
 import type { Failure } from "../../controller/attempt-feed.ts";
 import { redactPod } from "../../pods/redaction/redact-pod.ts";
 import { secretsOf } from "../../pods/secrets.ts";
@@ -14,7 +15,7 @@ import { withError } from "../../runs/log-error.ts";
 import { signatureOf } from "../../runs/signature.ts";
 import { type Captured, isStandIn } from "../capture/capture.ts";
 import { lastSeen } from "../capture/signs.ts";
-import { FOLD_ANNOTATION, postMortemNameFor } from "../summary.ts";
+import { FOLD_ANNOTATION } from "../summary.ts";
 import { logUrlOf } from "./log-url.ts";
 import { timelineOf } from "./timeline.ts";
 
@@ -34,7 +35,6 @@ const NOT_PART_OF_THE_APPLICATION = {
 };
 
 const MAX_EVENTS = 50;
-const LAST_YEAR = Date.UTC(9999, 0);
 
 function foldKeyOf(attempt: Attempt): string {
   return shortHash(`${repeatKeyOf(attempt)} ${attempt.signature}`, 16);

@@ -2,8 +2,8 @@ import type { Diagnosis } from "../../api/diagnosis.ts";
 import type { ContainerStatus, Pod } from "../../api/kubernetes.ts";
 import { statusesOf } from "../../api/pod.ts";
 import type { RecordedEvent, TimelineEntry } from "../../api/postmortem.ts";
-import { formatTime, parseTime, SECOND } from "../../api/time.ts";
-import { trueCondition } from "../../pods/state.ts";
+import { formatTime, parseTime } from "../../api/time.ts";
+import { deletionBegan, trueCondition } from "../../pods/state.ts";
 
 type ContainerState = NonNullable<ContainerStatus["state"]>;
 type Moment = [time: number | undefined, text: string];
@@ -17,8 +17,6 @@ export function timelineOf(
 ): TimelineEntry[] {
   const { metadata = {}, spec } = pod;
   const disruption = trueCondition(pod, "DisruptionTarget");
-  // The timestamp is when the grace period ends.
-  const deleted = parseTime(metadata.deletionTimestamp);
   const moments: Moment[] = [
     [parseTime(metadata.creationTimestamp), "The pod was created."],
     [parseTime(trueCondition(pod, "PodScheduled")?.lastTransitionTime), `It was scheduled to ${spec?.nodeName}.`],
@@ -32,7 +30,7 @@ export function timelineOf(
         ],
       ),
     [parseTime(disruption?.lastTransitionTime), `A disruption was announced (${disruption?.reason}).`],
-    [deleted && deleted - (metadata.deletionGracePeriodSeconds ?? 0) * SECOND, "The pod was deleted."],
+    [parseTime(deletionBegan(pod)), "The pod was deleted."],
     ...statusesOf(pod).flatMap(({ name, state, lastState }) => [lastState, state].map((it) => endOf(name, it))),
     [finishedAt, `It failed with ${diagnosis.reason}.`],
   ];

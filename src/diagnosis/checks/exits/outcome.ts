@@ -1,6 +1,6 @@
 /** How a pod's work ended: by itself, or because something stopped it. */
 import { DIAGNOSIS_CONDITION, GROUP } from "../../../api/names.ts";
-import { MINUTE, parseTime, SECOND } from "../../../api/time.ts";
+import { latestOf, MINUTE, parseTime, SECOND } from "../../../api/time.ts";
 import { clip, inWords, quote, sentences } from "../../../api/wording.ts";
 import { eventClues, latest } from "../../../pods/events.ts";
 import { wardenTask } from "../../../pods/owners/warden-task.ts";
@@ -97,8 +97,8 @@ function explainStop(facts: PodFacts, { finding, at, isOwnersTimeout }: Stop): F
 }
 
 function lastChange({ pod }: PodFacts): number | undefined {
-  const times = (pod.status?.conditions ?? []).flatMap(({ lastTransitionTime }) => parseTime(lastTransitionTime) ?? []);
-  return times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : parseTime(pod.status?.startTime);
+  const times = (pod.status?.conditions ?? []).map(({ lastTransitionTime }) => parseTime(lastTransitionTime));
+  return latestOf(times) ?? parseTime(pod.status?.startTime);
 }
 
 function succeeded(facts: PodFacts, work: ContainerFacts[]): Finding {

@@ -1,5 +1,5 @@
 /** A pod that has not started, for no cause that another check knows. Nothing here ends a wait by default. */
-import { formatTime, MINUTE, parseTime, SECOND } from "../../../api/time.ts";
+import { formatTime, latestOf, MINUTE, parseTime, SECOND } from "../../../api/time.ts";
 import { eventClues, latest, onset, type PodEvent } from "../../../pods/events.ts";
 import { waiting } from "../../finding.ts";
 import { gist } from "../../gist.ts";
@@ -17,12 +17,11 @@ export function isPulling({ waiting, events }: ContainerFacts): boolean {
 
 /** The last time that the pod is known to have got one step further. */
 function lastProgress({ pod, containers, events }: PodFacts): number | undefined {
-  const times = [
+  return latestOf([
     parseTime(pod.status?.startTime ?? pod.metadata?.creationTimestamp),
     latest(events, "Scheduled", "Pulled", "Started")?.last,
     ...containers.map(({ exit, status }) => exit?.finishedAt ?? parseTime(status?.state?.running?.startedAt)),
-  ].flatMap((time) => time ?? []);
-  return times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : undefined;
+  ]);
 }
 
 function isPreparing({ role, status, spec }: ContainerFacts): boolean {

@@ -6,13 +6,13 @@ import { HOUR, parseTime, SECOND } from "../api/time.ts";
 import { diagnose } from "../diagnosis/diagnose.ts";
 import { type Attempt, attemptOfPod, attemptOfTask } from "../runs/attempt.ts";
 import { holdsResult, podNameOf } from "./build-pod.ts";
-import { standInPod } from "./close-attempt.ts";
 import { RECENT } from "./create-once.ts";
 import { act, combine, type Decision, type TaskFacts, waitUntil } from "./facts.ts";
 import { holdsLock, isOver } from "./lock-line.ts";
 import { fromNodeTime } from "./node-time.ts";
 import { fateOf, mainRunOf } from "./pod-fate.ts";
 import { endOf } from "./retries.ts";
+import { standInPod } from "./stand-in-pod.ts";
 import { amend, CANCELLED, closedAttempts, MAY_STILL_RUN } from "./status.ts";
 import { MAIN_EXITED, stopPod } from "./stop-pod.ts";
 
@@ -105,7 +105,7 @@ function withoutPod(facts: TaskFacts, attempt: TaskAttempt, index: number, now: 
       : amend(facts.task, index, { ...settled, unconfirmed: true }, MAY_STILL_RUN, now);
   }
   const mayBeOwed = (!podName || unconfirmed) && now < (parseTime(finishedAt) ?? 0) + PODLESS_RECORD_WINDOW;
-  return (mayBeOwed && recordFailure(facts, standInPod(facts, index, attempt), attempt, now)) || act();
+  return (mayBeOwed && recordFailure(facts, standInPod(facts.task, index, attempt), attempt, now)) || act();
 }
 
 /** A pod that no attempt accounts for: its create arrived after the attempt was over. */

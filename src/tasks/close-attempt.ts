@@ -3,10 +3,10 @@ import type { Outcome, TaskAttempt } from "../api/task.ts";
 import { mainContainerOf } from "../pods/state.ts";
 import { trimPod } from "../pods/trim.ts";
 import { terminationMessage } from "../pods/words.ts";
-import { buildPod } from "./build-pod.ts";
 import type { Conclusion } from "./conclusion.ts";
 import type { Decision, TaskFacts } from "./facts.ts";
 import { mainRunOf } from "./pod-fate.ts";
+import { standInPod } from "./stand-in-pod.ts";
 import { closedAttempts, conclude } from "./status.ts";
 
 /** Records the current attempt's end. */
@@ -17,7 +17,7 @@ export function closeAttempt(
 ): Decision {
   const { hint, ...ending } = conclusion;
   const deservesRecord = !["Succeeded", "Cancelled", "Replaced"].includes(ending.outcome);
-  const subject = (): Pod => pod ?? standInPod(facts, closedAttempts(facts.task).length, attempt);
+  const subject = (): Pod => pod ?? standInPod(facts.task, closedAttempts(facts.task).length, attempt);
   const postMortem = deservesRecord ? facts.postMortemName?.(subject()) : undefined;
   const closed = { ...attempt, stopping: undefined, ...ending, postMortem };
   return conclude(facts.task, closed, { hint, result: pod && resultOf(pod, ending.outcome) }, now);
@@ -29,12 +29,4 @@ function resultOf(pod: Pod, outcome: Outcome): string | undefined {
   if (outcome === "Succeeded" || !message) return message;
   const end = { message, exitCode };
   return terminationMessage(trimPod(pod), mainContainerOf(pod), end, { withholdLogText: true }) || undefined;
-}
-
-/** What a post-mortem describes when the attempt's pod was refused, or has vanished. */
-export function standInPod({ task }: TaskFacts, index: number, attempt: TaskAttempt): Pod {
-  const pod = buildPod(task, closedAttempts(task).slice(0, index));
-  const uid = attempt.podUID ?? `${task.metadata?.uid}-${index + 1}`;
-  const creationTimestamp = attempt.createdAt ?? task.metadata?.creationTimestamp;
-  return { apiVersion: "v1", kind: "Pod", ...pod, metadata: { ...pod.metadata, uid, creationTimestamp } };
 }

@@ -1,4 +1,5 @@
 import { beforeAll, describe, it } from "vitest";
+import { POST_MORTEMS } from "../../src/api/postmortem.ts";
 import { PODS, TASKS } from "../../src/api/resources.ts";
 import { taskClientOf } from "../../src/client/task-client.ts";
 import { connect } from "../../src/kube/connect.ts";
@@ -7,6 +8,7 @@ import {
   busyboxImage,
   cleanUp,
   client,
+  eventually,
   faultProxy,
   freshNamespace,
   kubeconfig,
@@ -84,6 +86,24 @@ describe.concurrent("a field that is not known", () => {
     );
     expect(await client.find(TASKS, { namespace: unwatched, name: "later" })).toBeUndefined();
     expect(await client.list(PODS, { namespace: unwatched })).toEqual([]);
+  });
+});
+
+describe.concurrent("a template with a field of the wrong type", () => {
+  it.for([
+    ["command", { container: { command: "echo hunter2-planted" } }],
+    ["env", { container: { env: { DB_PASSWORD: "hunter2-planted" } } }],
+    ["env-list", { container: { env: ["DB_PASSWORD=hunter2-planted"] } }],
+    ["init", { pod: { initContainers: { name: "prepare", args: ["--password", "hunter2-planted"] } } }],
+    ["volumes", { pod: { volumes: { name: "data" } } }],
+  ])("fails its task and leaves a post-mortem: %s", async ([name, { container, pod }], { expect }) => {
+    const wanted = taskRunning(`mistyped-${name}`, "true", { container });
+    Object.assign(wanted.spec.template.spec, pod);
+    const { reason, attempts } = await (await submitTask(namespace, wanted)).finished();
+    expect(reason).toBe("InvalidTemplate");
+    const record = await eventually(() => client.get(POST_MORTEMS, { namespace, name: attempts[0].postMortem }));
+    expect(record.spec.diagnosis.reason).toBe("InvalidTemplate");
+    expect(JSON.stringify(record)).not.toContain("hunter2-planted");
   });
 });
 

@@ -1,8 +1,9 @@
 /** The reclaimer's share of `taskwarden release`. */
+
 import { nameOf, type ObjectName, type PersistentVolume } from "../api/kubernetes.ts";
 import { CLAIMS, VOLUMES } from "../api/resources.ts";
 import type { KubeClient } from "../kube/client.ts";
-import { ignore } from "../kube/errors.ts";
+import { type RemovalOptions, removeAnnotations } from "../kube/remove-annotations.ts";
 import { MARK_KEYS } from "./marks.ts";
 import { formerClaimOf, hasUndoRecord, UNDO } from "./undo-record.ts";
 
@@ -15,17 +16,8 @@ export interface RetainedVolume {
 }
 
 /** Removes our marks, and returns the claims that had any. Volumes and their undo records are never touched. */
-export async function removeClaimMarks(
-  client: KubeClient,
-  { namespace, dryRun }: { namespace?: string | undefined; dryRun?: boolean | undefined } = {},
-): Promise<ObjectName[]> {
-  const claims = await client.list(CLAIMS, { namespace, metadataOnly: true });
-  const marked = claims.filter(({ metadata }) => MARK_KEYS.some((key) => key in (metadata?.annotations ?? {})));
-  const annotations = Object.fromEntries(MARK_KEYS.map((key) => [key, null]));
-  for (const claim of dryRun ? [] : marked) {
-    await client.patch(CLAIMS, nameOf(claim), { metadata: { annotations } }).catch(ignore(404));
-  }
-  return marked.map(nameOf);
+export function removeClaimMarks(client: KubeClient, options: RemovalOptions): Promise<ObjectName[]> {
+  return removeAnnotations(client, CLAIMS, (key) => MARK_KEYS.includes(key), options);
 }
 
 /** The volumes that we set to `Retain`. With the controller gone, nothing will purge them. */

@@ -1,6 +1,7 @@
 import { Counter, Gauge } from "prom-client";
 import { type KubeObject, keyOf } from "../api/kubernetes.ts";
 import type { ControllerContext } from "../controller/context.ts";
+import { registerGauge } from "../controller/gauge.ts";
 import type { StatusReporter } from "../policies/status-reporter.ts";
 import type { Decision } from "./decision.ts";
 import type { VolumeEntry } from "./inventory.ts";
@@ -49,14 +50,12 @@ function registerMetrics(
   census: Census,
 ): { actions: Counter<"action">; warnings: Counter<"reason"> } {
   const registers = [metrics];
-  new Gauge({
-    name: "taskwarden_claims_marked",
-    help: "Claims that are marked as orphaned, and wait to be reclaimed.",
-    registers,
-    collect() {
-      this.set(census.markedClaims());
-    },
-  });
+  registerGauge(
+    metrics,
+    "taskwarden_claims_marked",
+    "Claims that are marked as orphaned, and wait to be reclaimed.",
+    () => census.markedClaims(),
+  );
   new Gauge({
     name: "taskwarden_retained_volumes",
     help: "Volumes whose claims were reclaimed. Those that are Held wait for a person.",
@@ -67,14 +66,12 @@ function registerMetrics(
       for (const state of RETAINED_STATES) this.set({ state }, volumes.filter((it) => it.state === state).length);
     },
   });
-  new Gauge({
-    name: "taskwarden_retained_volume_bytes",
-    help: "The capacity of the volumes whose claims were reclaimed.",
-    registers,
-    collect() {
-      this.set(census.retainedVolumes().reduce((total, { bytes }) => total + bytes, 0));
-    },
-  });
+  registerGauge(
+    metrics,
+    "taskwarden_retained_volume_bytes",
+    "The capacity of the volumes whose claims were reclaimed.",
+    () => census.retainedVolumes().reduce((total, { bytes }) => total + bytes, 0),
+  );
   return {
     actions: new Counter({
       name: "taskwarden_claim_actions_total",

@@ -8,26 +8,16 @@ export interface Storage {
   readonly volumes?: readonly PersistentVolume[] | undefined;
 }
 
-export interface WaitingVolume {
-  claim: string;
-  /** Undefined when one may be waiting, but that could not be checked. */
-  volume: string | undefined;
-  /** A whole sentence, for an Event. */
-  message: string;
-}
-
 /**
- * The retained volume that waits for one of this pod's claims, if there is or may be one. A StatefulSet's pod must not
- * be recreated then: its set would make a new, empty claim, and the pod would start on that without complaint.
+ * Says so if a retained volume waits, or may wait, for one of this pod's claims. A StatefulSet's pod must not be
+ * recreated then: its set would make a new, empty claim, and the pod would start on that without complaint.
  */
-export function volumeWaitingFor(pod: Pod, storage: Storage): WaitingVolume | undefined {
+export function volumeWaitingFor(pod: Pod, storage: Storage): string | undefined {
   const namespace = pod.metadata?.namespace;
   for (const name of claimNamesIn(pod.spec)) {
     const { claims, volumes } = storage;
     if (!claims || !volumes) {
-      const unread = claims ? "Volumes" : "Claims";
-      const message = `${unread} cannot be read, so a retained volume may be waiting for claim ${name}.`;
-      return { claim: name, volume: undefined, message };
+      return `${claims ? "Volumes" : "Claims"} cannot be read, so a retained volume may be waiting for claim ${name}.`;
     }
     const claim = claims.find(({ metadata }) => metadata?.namespace === namespace && metadata?.name === name);
     const waiting = volumes.find((volume) => {
@@ -38,11 +28,11 @@ export function volumeWaitingFor(pod: Pod, storage: Storage): WaitingVolume | un
       return isRetained(volume) && (!claim || claim.metadata?.deletionTimestamp !== undefined);
     });
     if (!waiting) continue;
-    const volume = nameOf(waiting).name;
+
     const remedy = hasUndoRecord(waiting)
       ? `To bring it back: ${restoreCommand({ namespace, name })}`
       : "Bind a claim of that name to it, or delete the pod yourself to start on an empty volume.";
-    return { claim: name, volume, message: `Retained volume ${volume} holds the data of claim ${name}. ${remedy}` };
+    return `Retained volume ${nameOf(waiting).name} holds the data of claim ${name}. ${remedy}`;
   }
   return undefined;
 }

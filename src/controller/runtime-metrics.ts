@@ -1,4 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, type Registry } from "prom-client";
+import { registerGauge } from "./gauge.ts";
 import type { WorkQueue } from "./work-queue.ts";
 
 export interface RuntimeMetrics {
@@ -18,14 +19,7 @@ export function registerRuntimeMetrics(registry: Registry, state: RuntimeState):
   const registers = [registry];
   // Sampling the event loop every 10 ms, the default, would keep an idle controller awake.
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 200 });
-  new Gauge({
-    name: "taskwarden_leader",
-    help: "1 while this replica leads.",
-    registers,
-    collect() {
-      this.set(Number(state.isLeading()));
-    },
-  });
+  registerGauge(registry, "taskwarden_leader", "1 while this replica leads.", () => Number(state.isLeading()));
   new Gauge({
     name: "taskwarden_queue_depth",
     help: "Keys that wait for a worker, on the leader.",
@@ -35,14 +29,9 @@ export function registerRuntimeMetrics(registry: Registry, state: RuntimeState):
       for (const [queue, { depth }] of state.queues) this.set({ queue }, state.isLeading() ? depth : 0);
     },
   });
-  new Gauge({
-    name: "taskwarden_stale_caches",
-    help: "Caches whose list or watch is failing.",
-    registers,
-    collect() {
-      this.set(state.staleCaches());
-    },
-  });
+  registerGauge(registry, "taskwarden_stale_caches", "Caches whose list or watch is failing.", () =>
+    state.staleCaches(),
+  );
   return {
     requests: new Counter({
       name: "taskwarden_api_requests_total",

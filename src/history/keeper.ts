@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import { Counter, Gauge } from "prom-client";
+import { Counter } from "prom-client";
 import { messageOf } from "../api/errors.ts";
 import {
   DEFAULT_KEEP_HISTORY,
@@ -14,6 +14,7 @@ import { MINUTE, parseDuration, parseTime, SECOND } from "../api/time.ts";
 import type { HistoryKeeper, Remembered } from "../controller/attempt-feed.ts";
 import { type ClusterCache, clusterCache } from "../controller/cluster-cache.ts";
 import type { ControllerContext } from "../controller/context.ts";
+import { registerGauge } from "../controller/gauge.ts";
 import type { WorkQueue } from "../controller/work-queue.ts";
 import { hasCode, isTransient } from "../kube/errors.ts";
 import { type Address, Backlog, type Batch, copyOf, WRITES_PER_SECOND, withBatch } from "./backlog.ts";
@@ -49,22 +50,18 @@ export class Historian implements HistoryKeeper {
     this.#queue = context.queue("history", (key) => (key === "expiry" ? this.#expire() : this.#writeNext()), {
       concurrency: 1,
     });
-    const registers = [context.metrics];
-    const { usage } = this.#store;
-    const help = "What the stored histories count for in the post-mortems' budget.";
-    new Gauge({
-      name: "taskwarden_history_bytes",
-      help,
-      registers,
-      collect() {
-        this.set(usage.bytes);
-      },
-    });
+
+    registerGauge(
+      context.metrics,
+      "taskwarden_history_bytes",
+      "What the stored histories count for in the post-mortems' budget.",
+      () => this.#store.usage.bytes,
+    );
     this.#writes = new Counter({
       name: "taskwarden_history_updates_total",
       help: "Batches of news for a workload's history, by what became of them: written, skipped or dropped.",
       labelNames: ["outcome"],
-      registers,
+      registers: [context.metrics],
     });
     for (const outcome of ["written", "skipped", "dropped"]) this.#writes.inc({ outcome }, 0);
     context.onLeading(() => {

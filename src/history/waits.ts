@@ -80,16 +80,14 @@ function phaseOf({ pod, job, diagnosis, events, isJobAtWork, pullsPausedUntil = 
   const isSpared =
     !isWaitingToStart(pod, job) || reason === "NodeLost" || isJobAtWork || mayBeRunningUnreported(pod, job, events);
   return {
-    ...{
-      from: formatTime(now),
-      reason,
-      outlook,
-      since,
-      container: container ?? undefined,
-      provisionalUntil,
-      underWay,
-      refines,
-    },
+    from: formatTime(now),
+    reason,
+    outlook,
+    since,
+    container: container ?? undefined,
+    provisionalUntil,
+    underWay,
+    refines,
     // A pull alternates between these two, and `failAfter` treats them alike.
     kubernetesReason: kubernetesReason === "ImagePullBackOff" ? "ErrImagePull" : kubernetesReason,
     ...(cause === undefined
@@ -115,7 +113,12 @@ function identityOf({ pod, job }: Sighting): Omit<RecordedWait, "phases"> {
   // Nobody selects by a UID, and a Job's pod has two.
   const selectable = Object.entries(labels).filter(([key]) => !key.endsWith("controller-uid"));
   return {
-    ...{ pod: name, podUID: uid, runId: runIdOf(placeOf(pod, job).run), labels: Object.fromEntries(selectable) },
-    ...{ controller: kindOf(pod), jobController: kindOf(job) },
+    pod: name,
+    podUID: uid,
+    runId: runIdOf(placeOf(pod, job).run),
+    labels: Object.fromEntries(selectable),
+
+    controller: kindOf(pod),
+    jobController: kindOf(job),
   };
 }

@@ -15,7 +15,13 @@ export function keepWhatRan(whole: Pod, trimmed: Remembering): Pod {
   const { initContainers = [], containers = [], volumes = [], serviceAccountName } = whole.spec;
   const mounted = (name: string): boolean => !name.startsWith("kube-api-access-");
   const essence = ({ name, image, command, args, env, envFrom, resources, volumeMounts }: Container): Container => ({
-    ...{ name, image, command, args, env, envFrom, resources },
+    name,
+    image,
+    command,
+    args,
+    env,
+    envFrom,
+    resources,
     volumeMounts: volumeMounts?.filter((mount) => mounted(mount.name)),
   });
   const spec = {

@@ -1,4 +1,5 @@
-import { Counter, Gauge, type Registry } from "prom-client";
+import { Counter, type Registry } from "prom-client";
+import { registerGauge } from "../controller/gauge.ts";
 import type { Budget } from "./budget/decide.ts";
 import type { Ledger } from "./budget/ledger.ts";
 
@@ -10,18 +11,20 @@ export interface PostMortemMetrics {
 
 export function registerMetrics(registry: Registry, ledger: Ledger, budget: Budget): PostMortemMetrics {
   const registers = [registry];
-  const gauge = (name: string, help: string, read: () => number): Gauge =>
-    new Gauge({
-      name: `taskwarden_${name}`,
-      help,
-      registers,
-      collect() {
-        this.set(read());
-      },
-    });
-  gauge("postmortems_stored", "Post-mortems that are stored.", () => ledger.size);
-  gauge("postmortem_bytes", "What the stored post-mortems count for in the budget.", () => ledger.totalBytes);
-  gauge("postmortem_budget_bytes", "The most that they may count for.", () => budget.total);
+
+  registerGauge(registry, "taskwarden_postmortems_stored", "Post-mortems that are stored.", () => ledger.size);
+  registerGauge(
+    registry,
+    "taskwarden_postmortem_bytes",
+    "What the stored post-mortems count for in the budget.",
+    () => ledger.totalBytes,
+  );
+  registerGauge(
+    registry,
+    "taskwarden_postmortem_budget_bytes",
+    "The most that they may count for.",
+    () => budget.total,
+  );
   const settled = new Counter({
     name: "taskwarden_postmortems_total",
     help: "Failures, by what became of their post-mortem at first: stored, folded or dropped.",

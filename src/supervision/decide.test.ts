@@ -193,7 +193,7 @@ describe("recreating", () => {
       { diagnosis: { reason: "AwaitingScaleUp", outlook: "waiting", since: at(0), exitCode: null } },
     ],
     ["still being pulled", { isPulling: () => true }],
-    ["Retained volume", { waitingVolume: () => ({ message: "Retained volume pv-1 holds the data." }) }],
+    ["Retained volume", { waitingVolume: () => "Retained volume pv-1 holds the data." }],
   ])("leaves the pod, and says: %s", (words, given) => {
     expect(judge(member(), HOUR, { ...facts, ...given }).actions).toMatchObject([
       { type: "Explain", remark: expect.stringContaining(words) },

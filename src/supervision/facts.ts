@@ -2,7 +2,6 @@
 import type { Diagnosis } from "../api/diagnosis.ts";
 import type { Event, Job, Pod, StatefulSet } from "../api/kubernetes.ts";
 import type { Mode, PodRules } from "../api/policy.ts";
-import type { WaitingVolume } from "../claims/waiting-volume.ts";
 import type { Owner } from "../pods/owners/index.ts";
 import type { Governing } from "../policies/precedence.ts";
 import type { Attempt } from "../runs/attempt.ts";
@@ -40,7 +39,8 @@ export interface Facts {
   /** Of another pod of its Job. Undefined where they are not known. */
   eventsOfSibling(pod: Pod): readonly Event[] | undefined;
   statefulSet: StatefulSet | undefined;
-  waitingVolume(): WaitingVolume | undefined;
+  /** A sentence about the retained volume that waits for one of its claims, if there is or may be one. */
+  waitingVolume(): string | undefined;
   /** The kubelet is, or may be, pulling one of its images. */
   isPulling(): boolean;
   /** From when on the owner will not mistake a write to this pod, once it has ended. Infinity while another try lives. */

@@ -26,5 +26,5 @@ function objectionTo({ pod, diagnosis, isPulling, waitingVolume, fresh }: Facts)
   if ((diagnosis.refines ?? diagnosis.reason) === "AwaitingScaleUp") return "A node is being added for it.";
   if (!pod.spec?.nodeName && pod.status?.nominatedNodeName) return "Room is being made for it.";
   if (isPulling()) return "Its image is still being pulled, as far as the kubelet has said.";
-  return waitingVolume()?.message;
+  return waitingVolume();
 }

@@ -1,16 +1,12 @@
 /** What `taskwarden release` does to pods and StatefulSets. */
+
 import { nameOf, type ObjectName, type Pod } from "../api/kubernetes.ts";
 import { HOLD_FINALIZER, RESULT_FINALIZER } from "../api/names.ts";
 import { PODS, STATEFUL_SETS } from "../api/resources.ts";
 import type { KubeClient } from "../kube/client.ts";
-import { ignore } from "../kube/errors.ts";
 import { removePodFinalizer } from "../kube/finalizers.ts";
+import { type RemovalOptions, removeAnnotations } from "../kube/remove-annotations.ts";
 import { RECREATED_ANNOTATION_PREFIX } from "./recreations.ts";
-
-export interface ReleaseOptions {
-  namespace: string | undefined;
-  dryRun: boolean | undefined;
-}
 
 const FINALIZERS = [RESULT_FINALIZER, HOLD_FINALIZER];
 const LANES = 8;
@@ -18,7 +14,7 @@ const LANES = 8;
 /** Takes our finalizers off every pod. One that refuses is passed to `onError`, and does not keep the others stuck. */
 export async function releasePods(
   client: KubeClient,
-  { namespace, dryRun }: ReleaseOptions,
+  { namespace, dryRun }: RemovalOptions,
   onError: (pod: ObjectName, error: unknown) => void,
 ): Promise<ObjectName[]> {
   const pods = await client.list(PODS, { namespace, metadataOnly: true, trim: keepFinalizers });
@@ -41,17 +37,8 @@ export async function releasePods(
 }
 
 /** Removes the counts of recreated pods, and returns the sets that had any. */
-export async function removeSetMarks(client: KubeClient, { namespace, dryRun }: ReleaseOptions): Promise<ObjectName[]> {
-  const marked: ObjectName[] = [];
-  for (const set of await client.list(STATEFUL_SETS, { namespace, metadataOnly: true })) {
-    const keys = Object.keys(set.metadata?.annotations ?? {});
-    const removals = keys.filter((key) => key.startsWith(RECREATED_ANNOTATION_PREFIX)).map((key) => [key, null]);
-    if (removals.length === 0) continue;
-    const patch = { metadata: { annotations: Object.fromEntries(removals) } };
-    if (!dryRun) await client.patch(STATEFUL_SETS, nameOf(set), patch).catch(ignore(404));
-    marked.push(nameOf(set));
-  }
-  return marked;
+export function removeSetMarks(client: KubeClient, options: RemovalOptions): Promise<ObjectName[]> {
+  return removeAnnotations(client, STATEFUL_SETS, (key) => key.startsWith(RECREATED_ANNOTATION_PREFIX), options);
 }
 
 function keepFinalizers({ metadata = {} }: Pod): Pod {

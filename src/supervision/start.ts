@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { Gauge } from "prom-client";
 import type { ControllerContext } from "../controller/context.ts";
+import { registerGauge } from "../controller/gauge.ts";
 import { Census } from "./census.ts";
 import { watchOverruns } from "./overruns.ts";
 import { PullStorms } from "./pull-storms.ts";
@@ -32,12 +32,10 @@ export function startSupervision(context: ControllerContext, options: Supervisor
     const isSame = pod && previous && isDeepStrictEqual(selectable(pod), selectable(previous));
     if (!isSame) status.recount((pod ?? previous)?.metadata?.namespace);
   });
-  new Gauge({
-    name: "taskwarden_registries_suspected",
-    help: "Registries whose failed pulls are not given up on, because many of their images failed at once.",
-    registers: [context.metrics],
-    collect() {
-      this.set(storms.warnings(context.clock.now()).length);
-    },
-  });
+  registerGauge(
+    context.metrics,
+    "taskwarden_registries_suspected",
+    "Registries whose failed pulls are not given up on, because many of their images failed at once.",
+    () => storms.warnings(context.clock.now()).length,
+  );
 }

@@ -1,5 +1,5 @@
 /** Decisions for an attempt that has no pod yet. */
-import type { Diagnosis } from "../api/diagnosis.ts";
+import { type Diagnosis, subjectOf } from "../api/diagnosis.ts";
 import { TASKS } from "../api/resources.ts";
 import { formatTime, parseTime, SECOND } from "../api/time.ts";
 import { diagnoseRefusal, refusalNextChange } from "../diagnosis/diagnose-refusal.ts";
@@ -56,8 +56,8 @@ export function startAttempt(facts: TaskFacts, now: number): Decision {
 }
 
 function diagnoseWait(facts: TaskFacts, refusal: Refusal, now: number): Diagnosis {
-  const { metadata, status } = facts.task;
-  const subject = { kind: TASKS.kind, namespace: metadata?.namespace ?? "", name: metadata?.name ?? "" };
+  const { status } = facts.task;
+  const subject = subjectOf(TASKS.kind, facts.task);
   const from = (since: string): Diagnosis =>
     diagnoseRefusal(subject, { ...refusal, since }, facts.evidence(undefined, {}), now);
   const waiting = status?.waiting;

@@ -10,6 +10,8 @@ function durationOr(word?: string): z.ZodString {
     .regex(pattern, `must be a duration like 90s, 1h30m or 7d${word ? `, or "${word}"` : ""}`);
 }
 
+export const text = z.string().optional();
+export const flag = z.boolean().optional();
 export const duration = durationOr();
 export const retention = durationOr("forever");
 export const timestamp = z.string().meta({ format: "date-time" });

@@ -1,16 +1,27 @@
 import * as z from "zod";
 import { HISTORIES } from "../history.ts";
 import { AGE_COLUMN, type CustomResourceDefinition, defineCrd } from "./crd.ts";
+import { flag, text } from "./fields.ts";
 
-const text = z.string().optional();
-const flag = z.boolean().optional();
 const moment = z.iso.datetime({ offset: true });
 const count = z.int().min(0);
 
 const runLine = z.strictObject({
-  ...{ id: z.string(), run: z.string(), workload: text, result: z.enum(["Succeeded", "Failed", "Cancelled"]) },
-  ...{ finishedAt: moment, seconds: count.optional(), attempts: z.array(z.string()), revision: count.optional() },
-  ...{ node: text, kubelet: text, reason: text, exitCode: z.int().optional(), signature: text },
+  id: z.string(),
+  run: z.string(),
+  workload: text,
+  result: z.enum(["Succeeded", "Failed", "Cancelled"]),
+
+  finishedAt: moment,
+  seconds: count.optional(),
+  attempts: z.array(z.string()),
+  revision: count.optional(),
+
+  node: text,
+  kubelet: text,
+  reason: text,
+  exitCode: z.int().optional(),
+  signature: text,
   error: z.strictObject({ kind: z.string(), text: z.string() }).optional(),
 });
 
@@ -24,29 +35,50 @@ const milliseconds = z.number().optional();
 const controller = z.strictObject({ apiVersion: z.string(), kind: z.string() }).optional();
 
 const phase = z.strictObject({
-  ...{
-    from: moment,
-    reason: z.string(),
-    outlook: z.enum(["healthy", "waiting", "fatal", "retryable"]),
-    since: z.string(),
-  },
-  ...{ cause: text, message: text, kubernetesReason: text, container: text, provisionalUntil: text },
-  ...{ underWay: z.literal(true).optional(), refines: text, isSpared: flag, pausedUntil: text },
+  from: moment,
+  reason: z.string(),
+  outlook: z.enum(["healthy", "waiting", "fatal", "retryable"]),
+  since: z.string(),
+
+  cause: text,
+  message: text,
+  kubernetesReason: text,
+  container: text,
+  provisionalUntil: text,
+
+  underWay: z.literal(true).optional(),
+  refines: text,
+  isSpared: flag,
+  pausedUntil: text,
   standing: z.strictObject({
-    ...{ lag: z.number(), countedFrom: milliseconds, initEndedAt: milliseconds },
-    ...{ isAtSidecar: flag, isRetryingInit: flag },
+    lag: z.number(),
+    countedFrom: milliseconds,
+    initEndedAt: milliseconds,
+
+    isAtSidecar: flag,
+    isRetryingInit: flag,
   }),
 });
 
 const wait = z.strictObject({
-  ...{ pod: z.string(), podUID: z.string(), runId: z.string(), labels: z.record(z.string(), z.string()) },
-  ...{ controller, jobController: controller, phases: z.array(phase).min(1) },
+  pod: z.string(),
+  podUID: z.string(),
+  runId: z.string(),
+  labels: z.record(z.string(), z.string()),
+
+  controller,
+  jobController: controller,
+  phases: z.array(phase).min(1),
   ended: z.strictObject({ how: z.enum(["Started", "GivenUp", "Deleted", "Failed"]), at: moment }).optional(),
 });
 
 /** What readers check a history against. The API server checks only its outline. */
 export const historySchema = z.strictObject({
-  ...{ format: z.int(), workload: z.string(), owner: z.string(), since: moment, expiresAt: moment.optional() },
+  format: z.int(),
+  workload: z.string(),
+  owner: z.string(),
+  since: moment,
+  expiresAt: moment.optional(),
   days: z.array(z.strictObject({ day: z.iso.date(), succeeded: count, failed: count })),
   runs: z.array(runLine),
   earlier: z
@@ -56,8 +88,12 @@ export const historySchema = z.strictObject({
       signatures: z.array(z.string()),
     })
     .optional(),
-  ...{ lastSuccess: example.optional(), lastFailure: example.optional() },
-  ...{ varying: z.array(z.string()).optional(), lastVaried: z.array(z.string()).optional() },
+
+  lastSuccess: example.optional(),
+  lastFailure: example.optional(),
+
+  varying: z.array(z.string()).optional(),
+  lastVaried: z.array(z.string()).optional(),
   waits: z.array(wait),
   waitsSince: moment.optional(),
 });

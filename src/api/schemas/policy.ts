@@ -14,6 +14,7 @@ import {
   pendingTimeout,
   retention,
   rules,
+  text,
   timestamp,
 } from "./fields.ts";
 
@@ -94,7 +95,6 @@ const spec = z.looseObject({
   claims: claimRules.optional().describe("Reclaims StatefulSets' orphaned claims. Off when absent."),
 });
 
-const text = z.string().optional();
 const counts = z.record(z.string(), z.int()).optional();
 
 const sectionStatus = z

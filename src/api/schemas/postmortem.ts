@@ -1,10 +1,7 @@
 import * as z from "zod";
 import { POST_MORTEMS } from "../postmortem.ts";
 import { type CustomResourceDefinition, defineCrd } from "./crd.ts";
-import { timestamp } from "./fields.ts";
-
-const text = z.string().optional();
-const flag = z.boolean().optional();
+import { flag, text, timestamp } from "./fields.ts";
 
 const pod = z.strictObject({
   name: z.string(),

@@ -12,6 +12,7 @@ import {
   pendingTimeout,
   retention,
   rules,
+  text,
   timestamp,
 } from "./fields.ts";
 
@@ -127,8 +128,6 @@ export const taskSpecSchema = z
       { rule: "self.cancel || !oldSelf.cancel", message: "cancel cannot be unset; use `taskwarden rerun`" },
     ),
   );
-
-const text = z.string().optional();
 
 const error = z
   .strictObject({

@@ -10,7 +10,7 @@ export class SharedBudget implements Budget {
 
   constructor(
     readonly whole: Budget,
-    private readonly ledger: Pick<Ledger, "usage">,
+    private readonly ledger: Pick<Ledger, "usage" | "totalBytes">,
     /** Post-mortems have to give up some room. */
     private readonly onSqueezed: (namespace: string) => void,
   ) {}
@@ -34,7 +34,6 @@ export class SharedBudget implements Budget {
 
   use(bytes: number, namespace: string): void {
     this.#historyBytes = bytes;
-    const records = [...this.ledger.usage.values()].reduce((sum, used) => sum + used, 0);
-    if (records > this.total) this.onSqueezed(namespace);
+    if (this.ledger.totalBytes > this.total) this.onSqueezed(namespace);
   }
 }

@@ -9,7 +9,7 @@ import { type Facts, named, termsFor } from "./facts.ts";
 import { BY_HAND, hasAdvanced, isUnbroken, ORPHANED, toInstant } from "./marks.ts";
 import { isWrittenFor, recordedClaim, restoreCommand, UNDO, type UndoRecord } from "./undo-record.ts";
 import { describeUnreadable } from "./verdict.ts";
-import { standingOf, wantOf } from "./wants.ts";
+import { orphaningBy, wantOf } from "./wants.ts";
 
 /** Fresh `facts` must have been read after `volume`. */
 export function decideVolume(volume: PersistentVolume, facts: Facts, now: number): Decision {
@@ -76,7 +76,7 @@ function whileUnclaimed(volume: PersistentVolume, record: UndoRecord, facts: Fac
   const want = wantOf(record.claim.name, facts);
   if (want) return hold(volume, record, `The claim is wanted again. ${want.message}`);
 
-  const by = record.by && standingOf(record.by.set, facts.sets);
+  const by = record.by && orphaningBy(record.by.set, facts.sets);
   const isSeamless = !record.by || !by || isUnbroken(record.by, by);
   if (by && !record.deletedAt && !isSeamless) {
     return hold(volume, record, `StatefulSet ${by.set} changed just as the claim was deleted, and may have used it.`);

@@ -10,7 +10,7 @@ import { formerClaimOf } from "./undo-record.ts";
 import { describeUnreadable } from "./verdict.ts";
 
 /** All that the reclaimer touches. It keeps no state of its own, so it can be stopped between any two calls. */
-export interface Surroundings {
+export interface World {
   api: Api;
   now(): number;
   /** The facts about the claim of this name, which need not exist. */
@@ -29,18 +29,18 @@ interface Subject<T> {
 }
 
 /** Takes a claim's next step, and returns when to look again. */
-export function reconcileClaim(world: Surroundings, claim: Facts["claims"][number]): Promise<number | undefined> {
+export function reconcileClaim(world: World, claim: Facts["claims"][number]): Promise<number | undefined> {
   const names = { claim: nameOf(claim), volume: claim.spec?.volumeName };
   return reconcile(world, { cached: claim, ...names, decide: decideClaim, among: (facts) => facts.claims });
 }
 
 /** Takes a retained volume's next step, and returns when to look again. */
-export async function reconcileVolume(world: Surroundings, volume: PersistentVolume): Promise<number | undefined> {
+export async function reconcileVolume(world: World, volume: PersistentVolume): Promise<number | undefined> {
   const names = { claim: formerClaimOf(volume) ?? { name: "" }, volume: nameOf(volume).name };
   return reconcile(world, { cached: volume, ...names, decide: decideVolume, among: (facts) => facts.volumes });
 }
 
-async function reconcile<T extends KubeObject>(world: Surroundings, subject: Subject<T>): Promise<number | undefined> {
+async function reconcile<T extends KubeObject>(world: World, subject: Subject<T>): Promise<number | undefined> {
   const first = subject.decide(subject.cached, world.cachedFacts(subject.claim), world.now());
   if (!first.needsFreshFacts) return carryOut(world, subject.cached, first);
 
@@ -59,7 +59,7 @@ async function reconcile<T extends KubeObject>(world: Surroundings, subject: Sub
   return Math.min(wakeAt ?? Infinity, world.now() + MINUTE);
 }
 
-async function carryOut(world: Surroundings, subject: KubeObject, decision: Decision): Promise<number | undefined> {
+async function carryOut(world: World, subject: KubeObject, decision: Decision): Promise<number | undefined> {
   try {
     if (!decision.write || (await perform(world.api, decision.write))) world.report(subject, decision);
   } catch (error) {

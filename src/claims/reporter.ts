@@ -13,7 +13,7 @@ export interface Reporter {
   forget(subject: KubeObject): void;
 }
 
-export interface Census {
+export interface Counts {
   markedClaims(): number;
   retainedVolumes(): VolumeEntry[];
 }
@@ -21,8 +21,8 @@ export interface Census {
 const RETAINED_STATES: VolumeEntry["state"][] = ["Restorable", "Held", "Restoring", "Unreadable"];
 
 /** Turns decisions into Events, log lines, metrics and the policy's status. */
-export function createReporter(context: ControllerContext, status: StatusReporter, census: Census): Reporter {
-  const { actions, warnings } = registerMetrics(context, census);
+export function createReporter(context: ControllerContext, status: StatusReporter, counts: Counts): Reporter {
+  const { actions, warnings } = registerMetrics(context, counts);
   /** A standing notice is decided anew at every reconcile, but is news only once. */
   const lastNotice = new Map<string | undefined, string>();
 
@@ -47,14 +47,14 @@ export function createReporter(context: ControllerContext, status: StatusReporte
 
 function registerMetrics(
   { metrics }: ControllerContext,
-  census: Census,
+  counts: Counts,
 ): { actions: Counter<"action">; warnings: Counter<"reason"> } {
   const registers = [metrics];
   registerGauge(
     metrics,
     "taskwarden_claims_marked",
     "Claims that are marked as orphaned, and wait to be reclaimed.",
-    () => census.markedClaims(),
+    () => counts.markedClaims(),
   );
   new Gauge({
     name: "taskwarden_retained_volumes",
@@ -62,7 +62,7 @@ function registerMetrics(
     labelNames: ["state"],
     registers,
     collect() {
-      const volumes = census.retainedVolumes();
+      const volumes = counts.retainedVolumes();
       for (const state of RETAINED_STATES) this.set({ state }, volumes.filter((it) => it.state === state).length);
     },
   });
@@ -70,7 +70,7 @@ function registerMetrics(
     metrics,
     "taskwarden_retained_volume_bytes",
     "The capacity of the volumes whose claims were reclaimed.",
-    () => census.retainedVolumes().reduce((total, { bytes }) => total + bytes, 0),
+    () => counts.retainedVolumes().reduce((total, { bytes }) => total + bytes, 0),
   );
   return {
     actions: new Counter({

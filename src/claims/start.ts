@@ -15,7 +15,7 @@ import { claimNamesIn } from "./binding.ts";
 import type { Facts } from "./facts.ts";
 import { volumeEntry } from "./inventory.ts";
 import { ORPHANED } from "./marks.ts";
-import { reconcileClaim, reconcileVolume, type Surroundings } from "./reclaimer.ts";
+import { reconcileClaim, reconcileVolume, type World } from "./reclaimer.ts";
 import { createReporter } from "./reporter.ts";
 import { templateCache } from "./template-cache.ts";
 import { formerClaimOf, hasUndoRecord } from "./undo-record.ts";
@@ -70,7 +70,7 @@ export function startClaims(context: ControllerContext): void {
     retainedVolumes: () => retained().flatMap((volume) => volumeEntry(volume, { claims: [], policies: [] }) ?? []),
   });
   const { client: api, clock, ownNamespace } = context;
-  const world: Surroundings = { api, now: () => clock.now(), cachedFacts, report, ownNamespace };
+  const world: World = { api, now: () => clock.now(), cachedFacts, report, ownNamespace };
 
   // One worker each: claims would only contend for their policy's ledger, and fresh reads are heavy.
   const claimQueue = context.queue(

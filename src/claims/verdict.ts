@@ -7,9 +7,9 @@ import { isFirmlyBound } from "./binding.ts";
 import { type Facts, named } from "./facts.ts";
 import { MEMBERSHIP, ORPHANED, type Orphaning, RESTORED } from "./marks.ts";
 import { UNDO } from "./undo-record.ts";
-import { describeOrphaning, foreignLabelOf, type Slot, slotsOf, standingOf, wantOf } from "./wants.ts";
+import { describeOrphaning, foreignLabelOf, orphaningBy, type Slot, slotsOf, wantOf } from "./wants.ts";
 
-export interface Finding {
+export interface Grounds {
   reason: string;
   message: string;
   /** Something is wrong that a person should look at. */
@@ -24,7 +24,7 @@ export interface Finding {
  * - `Unused`: nothing wants it, and no StatefulSet explains it. Only a person can have it reclaimed.
  * - `Unknown`: a read failed.
  */
-export type Verdict = Finding &
+export type Verdict = Grounds &
   (
     | { verdict: "InUse" | "Wanted" | "Kept" | "Unused" | "Deleting" | "Unknown" }
     | { verdict: "Orphaned"; by: Orphaning; volume: PersistentVolume }
@@ -52,10 +52,10 @@ export function judgeClaim(
   }
 
   const cause = describeOrphaning(by);
-  const kept = (finding: Finding): Verdict => ({
+  const kept = (grounds: Grounds): Verdict => ({
     verdict: "Kept",
-    ...finding,
-    message: `${cause}, but ${finding.message}.`,
+    ...grounds,
+    message: `${cause}, but ${grounds.message}.`,
   });
   if (!when.includes(by.cause)) return kept({ reason: by.cause, message: `claims.when does not list ${by.cause}` });
   const objection = objectionToClaim(claim);
@@ -87,12 +87,12 @@ function ambiguityOf(claim: PersistentVolumeClaim, slots: readonly Slot[]): stri
 }
 
 function orphaningOf(claim: PersistentVolumeClaim, [slot]: readonly Slot[], { sets }: Facts): Orphaning | undefined {
-  if (slot) return standingOf(nameOf(slot.set).name, sets);
+  if (slot) return orphaningBy(nameOf(slot.set).name, sets);
   const former = MEMBERSHIP.read(claim).value?.set;
-  return former === undefined || named(sets, former) ? undefined : standingOf(former, sets);
+  return former === undefined || named(sets, former) ? undefined : orphaningBy(former, sets);
 }
 
-export function objectionToClaim(claim: PersistentVolumeClaim): Finding | undefined {
+export function objectionToClaim(claim: PersistentVolumeClaim): Grounds | undefined {
   const [owner] = claim.metadata?.ownerReferences ?? [];
   const finalizer = claim.metadata?.finalizers?.find((it) => it !== "kubernetes.io/pvc-protection");
   const garbled = [ORPHANED, MEMBERSHIP, RESTORED].find((mark) => mark.read(claim).state === "unreadable");
@@ -107,7 +107,7 @@ export function objectionToClaim(claim: PersistentVolumeClaim): Finding | undefi
   return finalizer ? { reason: "Finalizer", message: `it has the finalizer ${finalizer}` } : undefined;
 }
 
-export function objectionToVolume(claim: PersistentVolumeClaim, volume: PersistentVolume): Finding | undefined {
+export function objectionToVolume(claim: PersistentVolumeClaim, volume: PersistentVolume): Grounds | undefined {
   const { name } = nameOf(volume);
   const record = UNDO.read(volume);
   if (volume.metadata?.deletionTimestamp) {

@@ -60,7 +60,7 @@ export function wantOf(claimName: string, facts: Facts): Want | undefined {
 }
 
 /** How a set stands now, for a claim of it that is out of range. */
-export function standingOf(setName: string, sets: readonly StatefulSet[]): Orphaning {
+export function orphaningBy(setName: string, sets: readonly StatefulSet[]): Orphaning {
   const set = named(sets, setName);
   if (!set) return { cause: "SetDeleted", set: setName };
   const cause = set.spec?.replicas === 0 ? "ScaledToZero" : "ScaledDown";

@@ -11,7 +11,7 @@ import { notice } from "../queries/log.ts";
 import { drivePlainPod, markStopping } from "../tasks/plain-pod.ts";
 import { PLAIN_POD_SELECTOR, plainFacts, plainPodName, taskOfPlainPod } from "../tasks/plain-record.ts";
 import { mainRunOf } from "../tasks/pod-fate.ts";
-import { MAIN_EXITED, stopPod } from "../tasks/stop-pod.ts";
+import { decideStop, MAIN_EXITED } from "../tasks/stop-pod.ts";
 import { checkSameSpec } from "./same-spec.ts";
 import type { Tracker } from "./tracker.ts";
 import type { TaskEvent } from "./types.ts";
@@ -51,7 +51,7 @@ export async function cancelPlainTask(client: KubeClient, task: WardenTask, sign
   const pod = await findPod(client, task.metadata?.name ?? "", signal);
   if (!pod || pod.metadata?.uid !== task.status?.attempts?.[0]?.podUID) return cancelled;
   const stopping = { reason: "Cancelled", since: formatTime(client.now()) };
-  const [action] = stopPod(plainFacts(task, pod, []), pod, stopping).actions;
+  const [action] = decideStop(plainFacts(task, pod, []), pod, stopping).actions;
   const hasStarted = mainRunOf(pod).startedAt !== undefined;
   const deadline = hasStarted && action?.type === "stopPod" ? action.deadline : undefined;
   const marked = await markStopping(client, pod, stopping, deadline);
@@ -73,7 +73,7 @@ export async function* tidyPlainTask(
       if (!isWanted && task.status?.phase === "Succeeded") return void (await client.delete(PODS, pod));
       const isBusy =
         attempt?.stopping?.reason === MAIN_EXITED &&
-        stopPod(plainFacts(task, pod, []), pod, attempt.stopping).actions.length > 0;
+        decideStop(plainFacts(task, pod, []), pod, attempt.stopping).actions.length > 0;
       const state = isBusy ? "still runs its other containers" : "is kept";
       const removal = `kubectl delete pod ${pod.metadata?.name} -n ${namespace}`;
       yield notice("PodKept", `The pod ${state}, as the record of this run. Remove it with: ${removal}`);

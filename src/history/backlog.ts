@@ -26,7 +26,7 @@ const BATCH_TIME = 15 * SECOND;
 export const WRITES_PER_SECOND = 15;
 /** Beyond this much unwritten news, more is dropped. */
 const MOST_WAITING = 100_000;
-/** More than a pattern is judged by. */
+/** How many of a batch's latest runs keep their spec. Working out the pattern looks at fewer than this. */
 const SPECS_KEPT = 40;
 
 export class Backlog {

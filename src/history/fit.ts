@@ -8,7 +8,7 @@ import { beginningOf } from "./merge.ts";
 export const METADATA_ALLOWANCE = 1024;
 
 const MOST_LINES = 100;
-/** As many as a pattern is judged by. */
+/** How many of the latest runs are looked at to work out the pattern. */
 export const RECENT_RUNS = 20;
 const MOST_SIGNATURES = 20;
 const MOST_DAYS = 90;

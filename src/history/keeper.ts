@@ -34,7 +34,7 @@ export class Historian implements HistoryKeeper {
   readonly #store: HistoryStore;
   readonly #queue: WorkQueue;
   readonly #writes: Counter<"outcome">;
-  /** With how many of the batch's runs each has. */
+  /** Each batch's history as it will be written, and how many of the batch's runs have been added to that so far. */
   readonly #previews = new LRUCache<Batch, { history: History; runs: number }>({ max: 100 });
   readonly #listeners: ((remembered: Remembered) => void)[] = [];
   #backlog = new Backlog();
@@ -179,7 +179,7 @@ export class Historian implements HistoryKeeper {
         this.#restUntil = clock.now() + SECOND;
         throw error;
       }
-      // As in a namespace that is being deleted.
+      // Trying again would not help, as when the namespace is being deleted, so the batch is dropped.
       log.debug(
         { namespace: batch.namespace, workload: batch.workload, error: messageOf(error) },
         "cannot write a history",

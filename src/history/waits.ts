@@ -17,7 +17,7 @@ import { beginningOf } from "./merge.ts";
 import { runIdOf } from "./notes.ts";
 
 /** A pod at one moment. */
-export interface Sighting {
+export interface WaitingPod {
   pod: Pod;
   job: KubeObject | undefined;
   diagnosis: Diagnosis;
@@ -40,9 +40,9 @@ export function endingOf(pod: Pod, job: KubeObject | undefined): WaitEnding | un
 }
 
 /** The same object if nothing has changed that could give the pod up. */
-export function withSighting(wait: RecordedWait | undefined, sighting: Sighting, now: number): RecordedWait {
-  const phase = phaseOf(sighting, now);
-  if (!wait) return { ...identityOf(sighting), phases: [phase] };
+export function withCurrentPhase(wait: RecordedWait | undefined, seen: WaitingPod, now: number): RecordedWait {
+  const phase = phaseOf(seen, now);
+  if (!wait) return { ...identityOf(seen), phases: [phase] };
   if (isSame(wait.phases.at(-1), phase)) return wait;
   const phases = [...wait.phases, phase];
   return { ...wait, phases: phases.length > MOST_PHASES ? withoutShortest(phases) : phases };
@@ -74,7 +74,10 @@ export function isWorthRecording(wait: RecordedWait, now: number): boolean {
   return hasFault || now - Date.parse(beginningOf(wait)) >= SHORTEST_RECORDED;
 }
 
-function phaseOf({ pod, job, diagnosis, events, isJobAtWork, pullsPausedUntil = 0 }: Sighting, now: number): WaitPhase {
+function phaseOf(
+  { pod, job, diagnosis, events, isJobAtWork, pullsPausedUntil = 0 }: WaitingPod,
+  now: number,
+): WaitPhase {
   const { reason, outlook, since, cause, message, kubernetesReason, container, provisionalUntil, underWay, refines } =
     diagnosis;
   const isSpared =
@@ -104,7 +107,7 @@ function gistOf({ from: _from, message: _message, cause, ...phase }: WaitPhase):
   return { ...phase, cause: cause && signatureOf({ reason: phase.reason, cause, exitCode: null }) };
 }
 
-function identityOf({ pod, job }: Sighting): Omit<RecordedWait, "phases"> {
+function identityOf({ pod, job }: WaitingPod): Omit<RecordedWait, "phases"> {
   const kindOf = (object: KubeObject | undefined): RecordedWait["controller"] => {
     const controller = object && controllerOf(object);
     return controller && { apiVersion: controller.apiVersion ?? "", kind: controller.kind };

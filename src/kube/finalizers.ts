@@ -14,7 +14,7 @@ export async function removePodFinalizer(
     metadata: {
       uid: pod.metadata?.uid,
       "$deleteFromPrimitiveList/finalizers": [finalizer],
-      // An empty list would leave them as they are.
+      // One empty entry clears managedFields, whereas an empty list would leave them as they are.
       ...(clearManagedFields && { managedFields: [{}] }),
     },
   };

@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../api/time.ts";
 import type { Clock } from "../controller/clock.ts";
 import { backoff } from "../kube/backoff.ts";
 import type { Alert } from "./alert.ts";
-import { type Delivery, mayPass } from "./webhook.ts";
+import { type Delivery, isWorthResending } from "./webhook.ts";
 
 export interface AlertSenderOptions extends Delivery {
   clock: Clock;
@@ -88,7 +88,7 @@ export class AlertSender {
         await post(batch.map((entry) => toPosted(entry, clock.now())));
         onSent();
       } catch (error) {
-        if (mayPass(error)) {
+        if (isWorthResending(error)) {
           onRetry(messageOf(error), ++this.#failures);
           return clock.now() + backoff(this.#failures, error, { first: SECOND, max: RESEND_EVERY });
         }

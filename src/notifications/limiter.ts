@@ -1,8 +1,8 @@
 import type { Clock } from "../controller/clock.ts";
 import type { Notification } from "./notification.ts";
-import type { Terms } from "./outbox.ts";
+import type { SendingRules } from "./outbox.ts";
 
-export interface Message extends Terms {
+export interface Message extends SendingRules {
   notification: Notification;
 }
 

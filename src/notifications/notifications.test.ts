@@ -7,7 +7,7 @@ import { clusterClock } from "../controller/clock.ts";
 import { ConnectionError, toApiError } from "../kube/errors.ts";
 import { Grouper } from "./grouper.ts";
 import { type Notification, notificationOf, notificationOfProblem, recoveryFrom } from "./notification.ts";
-import { Outbox, type Terms } from "./outbox.ts";
+import { Outbox, type SendingRules } from "./outbox.ts";
 import { SLACK_PACE, toSlack } from "./slack.ts";
 import { webhookAt } from "./webhook.ts";
 
@@ -222,7 +222,7 @@ describe("the outbox", () => {
       isDown && calls[call - 1]?.id !== 2 ? toApiError(503, "") : undefined,
     );
     const arrived: number[] = [];
-    const add = (id: number, terms: Terms) => box.add({ id }, { ...terms, onSent: () => arrived.push(id) });
+    const add = (id: number, terms: SendingRules) => box.add({ id }, { ...terms, onSent: () => arrived.push(id) });
     add(1, { mustArrive: () => true });
     add(2, {});
     add(3, { mustArrive: () => true, isWanted: () => isDown });

@@ -2,7 +2,7 @@ import { messageOf } from "../api/errors.ts";
 import { MINUTE, SECOND } from "../api/time.ts";
 import type { Clock } from "../controller/clock.ts";
 import { backoff } from "../kube/backoff.ts";
-import { type Delivery, mayPass, USUAL_TRIES } from "./webhook.ts";
+import { type Delivery, isWorthResending, USUAL_TRIES } from "./webhook.ts";
 
 export interface OutboxOptions extends Delivery {
   clock: Clock;
@@ -10,7 +10,7 @@ export interface OutboxOptions extends Delivery {
   pace?: number;
 }
 
-export interface Terms {
+export interface SendingRules {
   /** Asked before each try. False once the message is no longer true. */
   isWanted?: (() => boolean) | undefined;
   /** True while what it tells of is still wrong, so that it is never given up. */
@@ -18,7 +18,7 @@ export interface Terms {
   onSent?: (() => void) | undefined;
 }
 
-interface Letter extends Terms {
+interface Queued extends SendingRules {
   body: object;
   tries: number;
 }
@@ -27,14 +27,14 @@ const CAPACITY = 200;
 
 /** Delivers in order, one at a time, in the background. A receiver that is down costs only this much memory. */
 export class Outbox {
-  readonly #waiting: Letter[] = [];
+  readonly #waiting: Queued[] = [];
   #draining: Promise<void> | undefined;
   #rested: Promise<void> | undefined;
 
   constructor(private readonly options: OutboxOptions) {}
 
-  add(body: object, terms: Terms = {}): void {
-    this.#enqueue({ ...terms, body, tries: 0 });
+  add(body: object, rules: SendingRules = {}): void {
+    this.#enqueue({ ...rules, body, tries: 0 });
     this.#draining ??= this.#drain();
   }
 
@@ -43,8 +43,8 @@ export class Outbox {
     await this.#draining;
   }
 
-  #enqueue(letter: Letter): void {
-    if (this.#waiting.push(letter) <= CAPACITY) return;
+  #enqueue(queued: Queued): void {
+    if (this.#waiting.push(queued) <= CAPACITY) return;
     // The oldest that can be spared goes: when the receiver is back, the others say most about what is wrong now.
     const spare = this.#waiting.findIndex(({ mustArrive }) => !mustArrive?.());
     this.#waiting.splice(Math.max(0, spare), 1);
@@ -52,27 +52,27 @@ export class Outbox {
   }
 
   async #drain(): Promise<void> {
-    for (let letter = this.#waiting.shift(); letter; letter = this.#waiting.shift()) await this.#deliver(letter);
+    for (let queued = this.#waiting.shift(); queued; queued = this.#waiting.shift()) await this.#deliver(queued);
     this.#draining = undefined;
   }
 
-  async #deliver(letter: Letter): Promise<void> {
+  async #deliver(queued: Queued): Promise<void> {
     const { clock, onSent, onRetry, onDropped } = this.options;
     for (;;) {
       await this.#rested;
-      if (letter.isWanted?.() === false) return;
+      if (queued.isWanted?.() === false) return;
       try {
-        await this.#post(letter.body);
-        letter.onSent?.();
+        await this.#post(queued.body);
+        queued.onSent?.();
         return onSent();
       } catch (error) {
-        const isSpent = ++letter.tries >= USUAL_TRIES;
-        if (!mayPass(error) || (isSpent && !letter.mustArrive?.())) return onDropped(messageOf(error));
-        onRetry(messageOf(error), letter.tries);
-        const pause = backoff(letter.tries, error, { first: SECOND, max: MINUTE });
+        const isSpent = ++queued.tries >= USUAL_TRIES;
+        if (!isWorthResending(error) || (isSpent && !queued.mustArrive?.())) return onDropped(messageOf(error));
+        onRetry(messageOf(error), queued.tries);
+        const pause = backoff(queued.tries, error, { first: SECOND, max: MINUTE });
         await new Promise<void>((resolve) => clock.at(clock.now() + pause, resolve));
         // The receiver may choke on this message alone, so the others get their turn.
-        if (isSpent) return this.#enqueue(letter);
+        if (isSpent) return this.#enqueue(queued);
       }
     }
   }

@@ -101,8 +101,8 @@ const chat: Connect = (context, { format, on, window, labels }, delivery, incide
     window,
     on,
     find: (topic) => incidents()?.find(topic),
-    send: ({ notification, ...terms }) =>
-      outbox.add(format === "slack" ? toSlack(notification, labels) : notification, terms),
+    send: ({ notification, ...rules }) =>
+      outbox.add(format === "slack" ? toSlack(notification, labels) : notification, rules),
   });
   context.onLeading(() => messenger.beginTerm());
   context.onStopping(() => {

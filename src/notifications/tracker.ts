@@ -35,7 +35,7 @@ const SHORTEST_MEMORY = HOUR;
 export class Tracker {
   readonly incidents: Incidents;
   readonly #queue: WorkQueue;
-  /** Those that wait for their history, by their key in the queue. */
+  /** The incidents that are not announced until their workload's history has been read, by their key in the queue. */
   readonly #unbriefed = new Map<string, Incident>();
 
   constructor(

@@ -23,7 +23,7 @@ export interface Delivery {
 export const USUAL_TRIES = 10;
 
 /** Whether the same body is worth sending again. */
-export function mayPass(error: unknown): boolean {
+export function isWorthResending(error: unknown): boolean {
   return isTransient(error) || hasCode(error, 408);
 }
 

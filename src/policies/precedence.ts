@@ -49,7 +49,9 @@ function asObserver(policy: Policy, reach: Reach, later: readonly Policy[]): Pol
   const sectionOf = <S extends Section>(section: S): RulesOf<S> | undefined => {
     const rules = policy.spec?.[section];
     const isShielding = later.some(({ spec }) => spec?.[section]);
-    if (rules ? reach !== "surely" && !isShielding : !(isShielding && strayInSpec(policy))) return undefined;
+    // A section that seems to be absent may be there under a misspelt name, and must then hold back later policies too.
+    const keepsItsPlace = rules ? reach === "surely" || isShielding : isShielding && strayInSpec(policy);
+    if (!keepsItsPlace) return undefined;
     return { ...rules, selector: selectorProblem(rules?.selector) ? undefined : rules?.selector };
   };
   const spec = { mode: "Observe", pods: sectionOf("pods"), claims: sectionOf("claims") } as const;

@@ -31,7 +31,7 @@ import { SharedBudget } from "./budget/shared-budget.ts";
 import { Watcher } from "./capture/watcher.ts";
 import { type PostMortemMetrics, registerMetrics } from "./metrics.ts";
 import { amended, composePostMortem, redactLogs } from "./record/compose.ts";
-import { endOf, fitWithin } from "./record/fit.ts";
+import { fitWithin, tailOf } from "./record/fit.ts";
 import { budgetOf, type PostMortemSettings } from "./settings.ts";
 
 type Found = Omit<NonNullable<EndedAttempt["evidence"]>, "record">;
@@ -139,7 +139,7 @@ export class Recorder implements EvidenceKeeper {
     const { diagnosis, signature = "", milestones = {} } = record.spec;
     const attempt = { ...failure.attempt, labels: record.metadata?.labels ?? {}, diagnosis, signature, milestones };
     const log = recordedLogOf(record);
-    const logEnd = log?.text ? endOf(log.text, LOG_END_BYTES) : undefined;
+    const logEnd = log?.text ? tailOf(log.text, LOG_END_BYTES) : undefined;
     if (this.#storeLogs && log?.exitCode !== undefined && log.text === undefined) this.#metrics.missingLogs.inc();
     const found = { logEnd, logUrl: record.spec.logUrl };
     if (isUnkept) return { attempt: { ...attempt, postMortem: undefined }, evidence: { record: "unkept", ...found } };

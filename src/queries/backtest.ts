@@ -9,7 +9,7 @@ import type { RunResult } from "../api/run.ts";
 import { formatTime, HOUR, parseTime } from "../api/time.ts";
 import { beginningOf } from "../history/merge.ts";
 import { type Kill, replay, standInsFor, suggestionsFor } from "../history/replay.ts";
-import { endingOf, withSighting, workBeganAt } from "../history/waits.ts";
+import { endingOf, withCurrentPhase, workBeganAt } from "../history/waits.ts";
 import { jobOf } from "../pods/lookup.ts";
 import { ownerOf } from "../pods/owners/index.ts";
 import { governingPod } from "../policies/governing-pod.ts";
@@ -122,7 +122,7 @@ function candidatesOf({ histories, world }: BacktestFacts, now: number): Candida
   );
   const unrecorded = [...live.values()].flatMap(({ pod, job, diagnosis }): Candidate[] => {
     if (endingOf(pod, job)) return [];
-    const seen = withSighting(
+    const seen = withCurrentPhase(
       undefined,
       { pod, job, diagnosis, events: world.snapshot.events },
       parseTime(diagnosis.since) ?? now,

@@ -7,7 +7,7 @@ import { isHeld } from "./pod-life.ts";
 import { planSteps } from "./steps.ts";
 
 /** One pod, as the cache has it, and where its memory is kept. */
-export interface Subject {
+export interface SupervisedPod {
   pod: Pod;
   isGone: boolean;
   memory: Memory;
@@ -17,7 +17,7 @@ export interface Subject {
 
 export interface Effects {
   apply(step: Step, facts: Facts): Promise<Result>;
-  /** Is shown the facts of each pass, and returns when it wants another. */
+  /** Lets those who only observe the pod see the facts of each pass. Returns when they want another pass. */
   watch?(facts: Facts): number;
 }
 
@@ -26,7 +26,7 @@ const REPEATABLE: readonly Step["type"][] = ["ReadAfresh", "BookTurn", "TakeTurn
 
 /** Gathers facts, decides and acts until nothing more can be done. Returns when to do so again. */
 export async function supervisePod(
-  subject: Subject,
+  subject: SupervisedPod,
   caches: Caches,
   effects: Effects,
   now: () => number,

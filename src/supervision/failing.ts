@@ -22,7 +22,7 @@ const JOB_ENDED_ANNOTATION = `${GROUP}/ended`;
 /** As `taskwarden run` exits for a command that could not start. */
 const NEVER_STARTED = 125;
 
-export interface Failure {
+export interface PodToFail {
   pod: Pod;
   owner: Owner | undefined;
   diagnosis: Diagnosis;
@@ -38,7 +38,7 @@ interface JobEndedRecord {
   backoffLimit: { from: number | undefined; to: number };
 }
 
-export async function failPod(client: KubeClient, failure: Failure, now: number): Promise<Pod> {
+export async function failPod(client: KubeClient, failure: PodToFail, now: number): Promise<Pod> {
   const { owner, diagnosis, ending } = failure;
   let { pod } = failure;
   // The kubelet overwrites the waiting reason, but leaves a condition of ours alone.
@@ -89,7 +89,7 @@ function patchStatus(client: KubeClient, pod: Pod, status: object): Promise<Pod>
   return client.patch(PODS, nameOf(pod), patch, { subresource: "status", type: "strategic" });
 }
 
-function failedStatus({ pod, owner, diagnosis }: Failure, now: number): NonNullable<Pod["status"]> {
+function failedStatus({ pod, owner, diagnosis }: PodToFail, now: number): NonNullable<Pod["status"]> {
   const { message } = diagnosis;
   // The kubelet and others take `Evicted` for their own.
   const reason = diagnosis.reason === "Evicted" ? "GivenUp" : diagnosis.reason;
@@ -109,7 +109,7 @@ function failedStatus({ pod, owner, diagnosis }: Failure, now: number): NonNulla
   };
 }
 
-function endJob(client: KubeClient, { job, backoffLimit }: JobEnding, failure: Failure, now: number): Promise<Job> {
+function endJob(client: KubeClient, { job, backoffLimit }: JobEnding, failure: PodToFail, now: number): Promise<Job> {
   const record: JobEndedRecord = {
     reason: failure.diagnosis.reason,
     message: failure.diagnosis.message,

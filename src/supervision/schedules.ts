@@ -30,7 +30,7 @@ import { wouldBePodOf } from "./would-be-pod.ts";
 /** The message changes with each run that is left out, but one Event in half of an Event's life is enough. */
 const REPEAT_EVENT_AFTER = HOUR / 2;
 
-interface Told {
+interface Reported {
   uid: string | undefined;
   diagnosis: Diagnosis;
   eventAt: number;
@@ -42,7 +42,7 @@ export class ScheduleWatcher {
   readonly #cronJobs: Informer<CronJob>;
   readonly #jobsOf: Lookup<Job>;
   readonly #queue: WorkQueue;
-  readonly #told = new Map<string, Told>();
+  readonly #told = new Map<string, Reported>();
 
   constructor(
     private readonly context: ControllerContext,

@@ -9,7 +9,7 @@ import type { ProblemFeed, ProblemPublisher } from "../controller/problem-feed.t
 import type { Priority, WorkQueue } from "../controller/work-queue.ts";
 import { isPullWait } from "../pods/images.ts";
 import { isFinished, trueCondition } from "../pods/state.ts";
-import { type Effects, type Subject, supervisePod } from "./drive.ts";
+import { type Effects, type SupervisedPod, supervisePod } from "./drive.ts";
 import { eventRelay } from "./event-relay.ts";
 import { Executor } from "./executor.ts";
 import { type Caches, gatherFacts, ownershipOf } from "./gather.ts";
@@ -153,7 +153,7 @@ export class Supervisor {
     if (!context.isLeading()) return;
     this.#waits.seeGone(last, context.clock.now());
     this.#problems.clear(subjectOf("Pod", last), "gone");
-    // Cancels its timer.
+    // Running its key once more cancels the timer that the pod has left in the queue.
     if (memory) this.#queue.add(keyOf(last));
     if (last.status?.phase === "Succeeded" || memory?.isRecorded || !this.objects.governing(last)) return;
     const now = context.clock.now();
@@ -170,7 +170,7 @@ export class Supervisor {
     return this.#supervise(this.#subjectOf(pod));
   }
 
-  #supervise(subject: Subject): Promise<number> {
+  #supervise(subject: SupervisedPod): Promise<number> {
     const now = (): number => this.context.clock.now();
     const effects: Effects = {
       apply: (step, facts) => this.#executor.apply(step, facts),
@@ -179,7 +179,7 @@ export class Supervisor {
     return supervisePod(subject, this.#caches, effects, now);
   }
 
-  #subjectOf(pod: Pod): Subject {
+  #subjectOf(pod: Pod): SupervisedPod {
     const { uid } = pod.metadata ?? {};
     const keep = (memory: Memory | undefined): void => {
       // The pod can go while a step is under way, and nothing would then remove its entry.

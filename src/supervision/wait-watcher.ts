@@ -4,7 +4,7 @@ import { formatTime, SECOND } from "../api/time.ts";
 import type { HistoryKeeper, Remembered } from "../controller/attempt-feed.ts";
 import { readFreshSurroundings } from "../controller/fresh-surroundings.ts";
 import { beginningOf } from "../history/merge.ts";
-import { endingOf, isWorthRecording, SHORTEST_RECORDED, withSighting, workBeganAt } from "../history/waits.ts";
+import { endingOf, isWorthRecording, SHORTEST_RECORDED, withCurrentPhase, workBeganAt } from "../history/waits.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { mayBeRunningUnreported, runsToCompletion } from "../runs/work.ts";
 import type { Facts } from "./facts.ts";
@@ -46,7 +46,7 @@ export class WaitWatcher {
     if (ending || !rules || facts.job === "missing" || !runsToCompletion(pod, facts.owner)) return Infinity;
 
     const isJobAtWork = job && wouldEndWorkingJob(job, facts);
-    const wait = withSighting(
+    const wait = withCurrentPhase(
       known?.wait,
       { pod, job, diagnosis, events: facts.events(), isJobAtWork, pullsPausedUntil },
       now,

@@ -11,10 +11,10 @@ import { act, combine, type Decision, type TaskFacts, waitUntil } from "./facts.
 import { holdsLock, isOver } from "./lock-line.ts";
 import { fromNodeTime } from "./node-time.ts";
 import { fateOf, mainRunOf } from "./pod-fate.ts";
-import { endOf } from "./retries.ts";
+import { endOfPeriod } from "./retries.ts";
 import { standInPod } from "./stand-in-pod.ts";
 import { amend, CANCELLED, closedAttempts, MAY_STILL_RUN } from "./status.ts";
-import { MAIN_EXITED, stopPod } from "./stop-pod.ts";
+import { decideStop, MAIN_EXITED } from "./stop-pod.ts";
 
 const STARTED_LATE = "The command started just as the pod was given up, and was stopped.";
 
@@ -35,14 +35,14 @@ export function cleanUp(facts: TaskFacts, now: number): Decision {
   // Only the status says that a lost pod has been freed of the lock, so the task must outlast that pod.
   const servesLock = holdsLock(task) || (task.spec.lock !== undefined && !pods.every(isOver));
   if (!isTaskFinished(task) || owesWork || servesLock) return decision;
-  const expiresAt = endOf(task.spec.keep?.task, task.status?.finishedAt);
+  const expiresAt = endOfPeriod(task.spec.keep?.task, task.status?.finishedAt);
   return now >= expiresAt ? act({ type: "deleteTask" }) : combine(decision, waitUntil(expiresAt));
 }
 
 function cleanUpAttempt(facts: TaskFacts, attempt: TaskAttempt, index: number, now: number): Decision {
   const pod = facts.pods.find(({ metadata }) => metadata?.uid === attempt.podUID);
   if (!pod) return withoutPod(facts, attempt, index, now);
-  if (attempt.stopping) return seeItStop(facts, pod, { ...attempt, stopping: attempt.stopping }, index, now);
+  if (attempt.stopping) return followStop(facts, pod, { ...attempt, stopping: attempt.stopping }, index, now);
 
   const record = holdsResult(pod) && recordFailure(facts, pod, attempt, now);
   if (record) return record;
@@ -52,13 +52,16 @@ function cleanUpAttempt(facts: TaskFacts, attempt: TaskAttempt, index: number, n
   const release = holdsResult(pod) ? act({ type: "releasePod", pod }) : act();
   if (pod.metadata?.deletionTimestamp) return release;
   const keep = { ...TASK_DEFAULTS.keep, ...facts.task.spec.keep };
-  const expiresAt = endOf(attempt.outcome === "Succeeded" ? keep.succeededPod : keep.failedPod, attempt.finishedAt);
+  const expiresAt = endOfPeriod(
+    attempt.outcome === "Succeeded" ? keep.succeededPod : keep.failedPod,
+    attempt.finishedAt,
+  );
   const isDue = now >= expiresAt || attempt.outcome === "Replaced";
   return combine(release, isDue ? act({ type: "deletePod", pod }) : waitUntil(expiresAt));
 }
 
 /** The attempt has been concluded, but the pod may still run. */
-function seeItStop(
+function followStop(
   facts: TaskFacts,
   pod: Pod,
   attempt: TaskAttempt & { stopping: Stopping },
@@ -71,7 +74,7 @@ function seeItStop(
   const fate = fateOf(pod, facts, now);
   const record = recordFailure(facts, pod, attempt, now);
   if (fate.state === "live") {
-    const stop = wasStuck && !startedLate ? deleteStuckPod(facts, pod) : stopPod(facts, pod, attempt.stopping);
+    const stop = wasStuck && !startedLate ? deleteStuckPod(facts, pod) : decideStop(facts, pod, attempt.stopping);
     return combine(record && !startedLate ? record : stop, waitUntil(fate.unconfirmedAt));
   }
   if (record) return record;

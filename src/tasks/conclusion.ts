@@ -47,11 +47,15 @@ export function conclusionOn(facts: TaskFacts, ending: Ending, now: number): Con
   const { reason, container } = diagnosis;
   const neverRan = provablyNeverRan(facts, ending);
   const outcome = neverRan ? "Disrupted" : outcomeOf(diagnosis, attempt);
-  const isSilent = diagnosis.outlook !== "retryable" && neverRan && pod.metadata?.deletionTimestamp;
+  const wasDeletedUnbound = diagnosis.outlook !== "retryable" && neverRan && pod.metadata?.deletionTimestamp;
   return {
     ...wordsOf(diagnosis),
     ...errorOf(diagnosis, facts),
-    ...(isSilent && { reason: "PodDeleted", message: "The pod was deleted before it reached a node.", hint: "" }),
+    ...(wasDeletedUnbound && {
+      reason: "PodDeleted",
+      message: "The pod was deleted before it reached a node.",
+      hint: "",
+    }),
     outcome: neverRan && mayReplace(closedAttempts(facts.task)) ? "Replaced" : outcome,
     ...(neverRan && facts.task.spec.cancel && { outcome: "Cancelled", ...CANCELLED }),
     exitCode: diagnosis.exitCode ?? main.exitCode ?? (outcome === "Succeeded" ? 0 : undefined),

@@ -1,7 +1,7 @@
 import type { Stopwatch } from "../kube/stopwatch.ts";
 import { RECENT } from "./create-once.ts";
 
-export interface Write {
+export interface SentWrite {
   /** Which watch it will come back through. */
   watch: string;
   /** Started before the write was sent. */
@@ -14,9 +14,9 @@ export interface Write {
  * writes also shows everything that happened before we sent it. A busy controller always has such a write.
  */
 export class Echoes {
-  readonly #writes: Write[] = [];
+  readonly #writes: SentWrite[] = [];
 
-  expect(write: Write): void {
+  expect(write: SentWrite): void {
     while ((this.#writes[0]?.age() ?? 0) > RECENT) this.#writes.shift();
     this.#writes.push(write);
   }

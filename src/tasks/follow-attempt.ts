@@ -15,9 +15,9 @@ import { type Conclusion, conclusionOn, conclusionOnWait, type Ending } from "./
 import { act, combine, type Decision, type TaskFacts, waitUntil } from "./facts.ts";
 import { fromNodeTime } from "./node-time.ts";
 import { fateOf, mainRunOf } from "./pod-fate.ts";
-import { endOf } from "./retries.ts";
+import { endOfPeriod } from "./retries.ts";
 import { CANCELLED, closedAttempts, progress } from "./status.ts";
-import { MAIN_EXITED, stopPod } from "./stop-pod.ts";
+import { decideStop, MAIN_EXITED } from "./stop-pod.ts";
 
 /** Progress is news only if it lasts: a task that is over sooner goes straight to its result. */
 const QUIET_START = 5 * SECOND;
@@ -60,7 +60,8 @@ export function followAttempt(facts: TaskFacts, pod: Pod, open: TaskAttempt | un
 function finish(facts: TaskFacts, ending: Ending, now: number): Decision {
   const { pod, fate, attempt, diagnosis } = ending;
   const name = pod.metadata?.name ?? "";
-  // Silence may be our own watch's, not the kubelet's. And the cache drops the traces that show a refused pod had run.
+  // Our watch may have stalled, so read the pod before calling its end unconfirmed. Read a pod that its node refused
+  // too, because the cache drops the fields which show that it had run.
   const needsWholePod = fate.state === "unconfirmed" || diagnosis.reason === "NodeRejected";
   if (needsWholePod && !facts.freshPods?.includes(name)) return act({ type: "readPod", name });
   if (facts.canReadErrors && !facts.errorReport && isProgramFailure(diagnosis) && !attempt.stopping) {
@@ -105,10 +106,11 @@ function awaitStart(facts: TaskFacts, state: Ending, now: number): Decision {
 
 function watchRun(facts: TaskFacts, { pod, diagnosis, attempt }: Ending, now: number): Decision {
   const { spec } = facts.task;
-  if (attempt.stopping) return combine(report(facts, diagnosis, attempt, now), stopPod(facts, pod, attempt.stopping));
+  if (attempt.stopping)
+    return combine(report(facts, diagnosis, attempt, now), decideStop(facts, pod, attempt.stopping));
 
   const deletedAt = deletionBegan(pod);
-  const timeoutAt = endOf(spec.timeout, attempt.startedAt);
+  const timeoutAt = endOfPeriod(spec.timeout, attempt.startedAt);
   const stopFor = (reason: string, since = formatTime(now)): Decision =>
     report(facts, diagnosis, { ...attempt, stopping: { reason, since } }, now);
   if (spec.cancel) return stopFor("Cancelled");

@@ -26,7 +26,7 @@ export class LockCache {
   /** Holders that have just been deleted, each with the time of that as its `deletionTimestamp`. */
   readonly #departed = new Set<WardenTask>();
   /** By the task's UID. A node that comes back reports its lost pod over, and deletes it a moment later. */
-  readonly #lastWords = new Map<string | undefined, Pod>();
+  readonly #lostPodsReportedOver = new Map<string | undefined, Pod>();
 
   constructor(
     private readonly caches: { tasks: Store<WardenTask>; pods: Store<Pod> },
@@ -43,8 +43,8 @@ export class LockCache {
     const lock = lockOfTask(task);
     if (!lock) return undefined;
     const view = this.#viewOf(lock);
-    const lastWord = this.#lastWords.get(task.metadata?.uid);
-    return lastWord ? { ...view, pods: [...view.pods, lastWord] } : view;
+    const reportedOver = this.#lostPodsReportedOver.get(task.metadata?.uid);
+    return reportedOver ? { ...view, pods: [...view.pods, reportedOver] } : view;
   }
 
   #viewOf(lock: string): LockView {
@@ -62,9 +62,9 @@ export class LockCache {
     const { uid } = subject.metadata ?? {};
     if (!task || task.status?.lock || !waitsForLock(task)) this.#tickets.delete(uid);
     else if (!this.#tickets.has(uid)) this.#tickets.set(uid, this.#nextTicket());
-    if (!task || !lostAttemptOf(task)) this.#lastWords.delete(uid);
+    if (!task || !lostAttemptOf(task)) this.#lostPodsReportedOver.delete(uid);
     if (!task && holdsLock(subject)) this.#noteDeparture(subject);
-    if (standingOf(task) !== standingOf(previous)) this.#wakeFront(lock);
+    if (lockStateOf(task) !== lockStateOf(previous)) this.#wakeFront(lock);
   }
 
   /** The time, so that the tickets of one controller follow those of the last. */
@@ -85,7 +85,8 @@ export class LockCache {
     if (!lock || isOver(previous) || (pod && !isOver(pod))) return;
     const owner = controllerOf(previous);
     const task = owner && this.caches.tasks.get({ namespace: previous.metadata?.namespace, name: owner.name });
-    if (pod && task && lostAttemptOf(task)?.podUID === pod.metadata?.uid) this.#lastWords.set(task.metadata?.uid, pod);
+    if (pod && task && lostAttemptOf(task)?.podUID === pod.metadata?.uid)
+      this.#lostPodsReportedOver.set(task.metadata?.uid, pod);
     this.#wakeFront(lock);
   }
 
@@ -98,7 +99,7 @@ export class LockCache {
 }
 
 /** All that the other tasks of a lock read of this one. */
-function standingOf(task: WardenTask | undefined): string {
+function lockStateOf(task: WardenTask | undefined): string {
   if (!task) return "";
   const { metadata, status } = task;
   const isStopping = status?.attempts?.some(({ outcome, stopping }) => outcome && stopping) ?? false;

@@ -45,7 +45,7 @@ export function nextStart({ retry }: TaskSpec, attempts: readonly TaskAttempt[])
 }
 
 /** The end of a period that began at a stored time. Those are cut to whole seconds, and a period must never end early. */
-export function endOf(period: string | undefined, began: string | undefined): number {
+export function endOfPeriod(period: string | undefined, began: string | undefined): number {
   const [length, start] = [parseDuration(period ?? "forever"), parseTime(began)];
   if (start === undefined) return Infinity;
   return length === 0 ? start : start + SECOND + length;

@@ -3,13 +3,13 @@ import type { Stopping, TaskSpec } from "../api/task.ts";
 import { parseTime, SECOND } from "../api/time.ts";
 import { act, type Decision, type TaskFacts } from "./facts.ts";
 import { mainRunOf } from "./pod-fate.ts";
-import { endOf } from "./retries.ts";
+import { endOfPeriod } from "./retries.ts";
 
 /** The reason for stopping the containers that outlive the main one. */
 export const MAIN_EXITED = "MainExited";
 
 /** Stops a pod that has run, and keeps it where that is possible. */
-export function stopPod(facts: TaskFacts, pod: Pod, stopping: Stopping): Decision {
+export function decideStop(facts: TaskFacts, pod: Pod, stopping: Stopping): Decision {
   if (pod.metadata?.deletionTimestamp) return act();
   // Only a kubelet enforces a deadline.
   if (facts.isNodeReady(pod.spec?.nodeName ?? "") === false) return act({ type: "deletePod", pod });
@@ -33,7 +33,7 @@ function deadlineToStop(pod: Pod, { reason }: Stopping, { timeout, cancel }: Tas
   // This is just after the exit, so that the pod itself shows that the stop did not end the main container.
   if (reason === MAIN_EXITED) stopAt = (parseTime(finishedAt) ?? Number.NaN) + SECOND;
   // The command gets all of its time, even if we have misjudged the node's clock and ask early.
-  if (reason === "DeadlineExceeded" && !cancel) stopAt = endOf(timeout, startedAt);
+  if (reason === "DeadlineExceeded" && !cancel) stopAt = endOfPeriod(timeout, startedAt);
   const seconds = Math.ceil((stopAt - (parseTime(pod.status?.startTime) ?? Number.NaN)) / SECOND);
   return Number.isFinite(seconds) ? Math.max(1, seconds) : 1;
 }

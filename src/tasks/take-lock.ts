@@ -34,7 +34,7 @@ export function takeLock(facts: TaskFacts, now: number): Decision | undefined {
     return lost && awaitTurn(facts, wordsOnOwnPod(task, lost), { state, ticket }, now);
   }
 
-  const { holders, ahead, limit } = standingOf(task, { ...cached, pods: freshLockPods ?? cached.pods }, now);
+  const { holders, ahead, limit } = placeInLine(task, { ...cached, pods: freshLockPods ?? cached.pods }, now);
   if (holders.length + ahead.length < limit) {
     // The pod of a deleted task may be too new for the pods' cache, which follows a watch of its own.
     if (!freshLockPods) return act({ type: "readLockPods" });
@@ -50,7 +50,7 @@ export function takeLock(facts: TaskFacts, now: number): Decision | undefined {
   );
 }
 
-function standingOf(
+function placeInLine(
   task: WardenTask,
   view: LockView,
   now: number,

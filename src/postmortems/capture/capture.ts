@@ -11,7 +11,7 @@ import { usableRules } from "../../errors/team-rules.ts";
 import { secretsIn } from "../../pods/redaction/redact-pod.ts";
 import { createRedactor } from "../../pods/redaction/redact-text.ts";
 import { secretsOf } from "../../pods/secrets.ts";
-import { type Finding, findingIn } from "./finding.ts";
+import { errorIn, type FoundError } from "./found-error.ts";
 import { describeLoss, type LogReader, POD_GONE, type Reading, type ReadRequest } from "./log-reader.ts";
 import type { RunningLogs } from "./running-logs.ts";
 import { type ContainerRun, runsOf } from "./signs.ts";
@@ -109,11 +109,11 @@ export class Capture {
   }
 
   /** The error of the run that the diagnosis blames. Rules about exit codes need no log. Never rejects. */
-  findError(diagnosis: Diagnosis): Promise<Finding> {
+  findError(diagnosis: Diagnosis): Promise<FoundError> {
     const { container, exitCode } = diagnosis;
     const saved = this.#runsOf(container ?? "").findLast(({ run }) => run.exitCode === exitCode);
     const [reading, search] = [saved && this.#bestReading(saved), this.#searchFor(exitCode ?? undefined)];
-    return findingIn(reading, search, diagnosis);
+    return errorIn(reading, search, diagnosis);
   }
 
   /** Stops waiting for last words. */

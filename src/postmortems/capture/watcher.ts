@@ -7,7 +7,7 @@ import { type ClusterCache, clusterCache } from "../../controller/cluster-cache.
 import type { ControllerContext } from "../../controller/context.ts";
 import { conditionOf } from "../../pods/state.ts";
 import { Capture, type CaptureTools, isStandIn } from "./capture.ts";
-import type { Finding } from "./finding.ts";
+import type { FoundError } from "./found-error.ts";
 import { LogReader } from "./log-reader.ts";
 import { RunningLogs } from "./running-logs.ts";
 import { DISRUPTION_EVENTS, hasJustFailed, isDisrupted } from "./signs.ts";
@@ -79,7 +79,7 @@ export class Watcher {
   }
 
   /** Unlike a claim, this leaves the capture to expire if no record is asked for. */
-  async findError(pod: Pod, diagnosis: Diagnosis, rules: TeamRules): Promise<Finding> {
+  async findError(pod: Pod, diagnosis: Diagnosis, rules: TeamRules): Promise<FoundError> {
     if (!this.#captures.has(uidOf(pod))) this.#expireIn(pod, UNCLAIMED_ONCE_GONE);
     const finding = await this.#open(pod, rules).findError(diagnosis);
     if (this.#unclaimed.has(uidOf(pod)) && this.isRecorded(pod)) this.release(pod);

@@ -78,7 +78,7 @@ export function fitWithin(original: PostMortem, limit: number): PostMortem {
   let room = limit - seal(record).bytes;
   let shares = claims.reduce((sum, [log]) => sum + sharesOf(log), 0);
   for (const [log, text] of claims) {
-    log.text = endOf(text, (room * sharesOf(log)) / shares);
+    log.text = tailOf(text, (room * sharesOf(log)) / shares);
     log.truncated = wasTruncated.has(log) || log.text.length < text.length || undefined;
     if (!wasTruncated.has(log)) log.head &&= headOf(log.head.slice(0, text.length - log.text.length));
     room -= serialisedBytes(log.text) - 2;
@@ -93,7 +93,7 @@ export function headOf(text: string): string | undefined {
 }
 
 /** The longest end of `text` that serialises to at most `bytes`, starting at a line if one starts nearby. */
-export function endOf(text: string, bytes: number): string {
+export function tailOf(text: string, bytes: number): string {
   const fits = (start: number): boolean => serialisedBytes(text.slice(start)) - 2 <= bytes;
   if (fits(0)) return text;
   let [low, high] = [Math.max(0, text.length - Math.floor(Math.max(0, bytes))), text.length];

@@ -12,14 +12,14 @@ import { conditionClues, type PodFacts } from "../../pod-facts.ts";
 /** How far apart Tekton's verdict and the deletion that it caused can seem. */
 const DELETION_LAG = 2 * MINUTE;
 
-interface Verdict {
+interface TaskRunFailure {
   message: string;
   at: number;
   evidence: Clue[];
 }
 
 /** How Tekton failed the try that this pod is for, from the TaskRun or from its Events. */
-export function tektonVerdict({ pod, around, namespace }: PodFacts): Verdict | undefined {
+export function taskRunFailureOf({ pod, around, namespace }: PodFacts): TaskRunFailure | undefined {
   const name = pod.metadata?.labels?.["tekton.dev/taskRun"];
   if (!name) return undefined;
   // An earlier try can fail in the very second in which the next one's pod is made.
@@ -45,7 +45,7 @@ export function readTektonEnding(message: string): Finding | undefined {
 }
 
 export function deletedByTekton(facts: PodFacts, deletedAt: number): Finding | undefined {
-  const verdict = tektonVerdict(facts);
+  const verdict = taskRunFailureOf(facts);
   const ending =
     verdict && Math.abs(verdict.at - deletedAt) <= DELETION_LAG ? readTektonEnding(verdict.message) : undefined;
   // A pod that timed out with no node was waiting for one, and that wait says more.

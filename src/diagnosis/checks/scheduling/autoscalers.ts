@@ -13,7 +13,7 @@ const NODE_START_TIME = 5 * MINUTE;
 /** Limits and back-offs pass, so a refusal that names one is not final. */
 const PASSING_OBSTACLE = /max (node group size|cluster|total)|limit reached|backoff|not ready|quota/i;
 
-export interface AutoscalerWord {
+export interface AutoscalerAnswer {
   event: PodEvent;
   verdict: "adding" | "noNodeWouldFit" | "notNow";
 }
@@ -36,7 +36,7 @@ function believedUntil({ message, first, last }: PodEvent): number {
   return /schedule on:? node\/[^,]*$/.test(message) ? first + NODE_START_TIME : last + PROVISIONING_TIME;
 }
 
-export function autoscalerWord({ events, clock }: PodFacts): AutoscalerWord | undefined {
+export function autoscalerAnswer({ events, clock }: PodFacts): AutoscalerAnswer | undefined {
   const event = events.findLast((one) => isAdding(one) || isDeclining(one));
   if (!event) return undefined;
   if (isAdding(event)) return clock.hasPassed(believedUntil(event)) ? undefined : { event, verdict: "adding" };
@@ -112,7 +112,7 @@ function objectionsIn({ message }: PodEvent): string[] {
 }
 
 /** Why no node is being added, in the one objection that is worth acting on. */
-export function explainNoScaleUp({ event }: AutoscalerWord): Advice & { message: string; isMismatch: boolean } {
+export function explainNoScaleUp({ event }: AutoscalerAnswer): Advice & { message: string; isMismatch: boolean } {
   const objections = objectionsIn(event);
   const [telling = objections[0] ?? ""] = REFUSALS.flatMap(([wording]) =>
     objections.filter((one) => wording.test(one)),

@@ -9,7 +9,7 @@ import { gist } from "../../gist.ts";
 import { type Check, conditionClues, type PodFacts } from "../../pod-facts.ts";
 import { isCapacityWait } from "../../reasons.ts";
 import { awaitingDeviceClaims, deviceClaimMissing } from "../start-up/devices.ts";
-import { autoscalerWord, explainNoScaleUp, isFromKarpenter } from "./autoscalers.ts";
+import { autoscalerAnswer, explainNoScaleUp, isFromKarpenter } from "./autoscalers.ts";
 import {
   claimGone,
   claimMissing,
@@ -49,11 +49,11 @@ function clausesIn(said: string): string[] {
 }
 
 const scaleUpUnderWay: SchedulingCheck = (facts) => {
-  const word = autoscalerWord(facts);
-  if (word?.verdict !== "adding") return undefined;
+  const answer = autoscalerAnswer(facts);
+  if (answer?.verdict !== "adding") return undefined;
   return waiting("AwaitingScaleUp", {
-    message: `No node has room yet, and one is being added: ${quote(word.event.message)}`,
-    since: onset(facts.events.filter(({ reason }) => reason === word.event.reason)),
+    message: `No node has room yet, and one is being added: ${quote(answer.event.message)}`,
+    since: onset(facts.events.filter(({ reason }) => reason === answer.event.reason)),
   });
 };
 
@@ -65,9 +65,9 @@ const nodesFull: SchedulingCheck = (facts, said) => {
       : undefined;
   }
   const fit = fitOf(facts, short, nodeCountIn(said));
-  const word = autoscalerWord(facts);
+  const answer = autoscalerAnswer(facts);
   // A node offers no device until its driver is up, and the autoscaler takes such a node as its pattern for new ones.
-  if (fit.exceedsEveryNode && word?.verdict === "noNodeWouldFit" && !deviceAmong(short)) {
+  if (fit.exceedsEveryNode && answer?.verdict === "noNodeWouldFit" && !deviceAmong(short)) {
     return fatal("ExceededNodeResources", {
       message: `${fit.message} The autoscaler says that no new node would fit it either.`,
       hint: "Lower the requests, or add a node pool with larger nodes.",
@@ -75,7 +75,7 @@ const nodesFull: SchedulingCheck = (facts, said) => {
   }
   const others = clausesIn(said).filter((clause) => !/Insufficient |Too many pods/.test(clause));
   const nominated = facts.pod.status?.nominatedNodeName;
-  const refusal = word && explainNoScaleUp(word);
+  const refusal = answer && explainNoScaleUp(answer);
   // That no pool suits the pod does not keep it from a node that empties.
   const isUpToAutoscaler = refusal?.hint && (fit.exceedsEveryNode || !refusal.isMismatch);
   return waiting("ExceededNodeResources", {
@@ -92,8 +92,8 @@ const nodesFull: SchedulingCheck = (facts, said) => {
 
 function noNodeSuits(facts: PodFacts, said: string): Finding {
   const { pod } = facts;
-  const word = autoscalerWord(facts);
-  const refusal = word && explainNoScaleUp(word);
+  const answer = autoscalerAnswer(facts);
+  const refusal = answer && explainNoScaleUp(answer);
   const nodes = nodeCountIn(said);
   const selector = Object.entries(pod.spec?.nodeSelector ?? {})
     .map(([key, value]) => `${key}=${value}`)
@@ -160,12 +160,12 @@ function unheardOf(facts: PodFacts): Finding | undefined {
   if ((hasClaims && scheduler === "default-scheduler") || pod.status?.phase !== "Pending" || !clock.hasPassed(since)) {
     return undefined;
   }
-  const word = autoscalerWord(facts);
+  const answer = autoscalerAnswer(facts);
   const finding =
     heldByScheduler(pod, schedulersEvents(facts), facts.around) ??
     awaitingDeviceClaims(facts) ??
-    (word && word.verdict !== "adding"
-      ? waiting("Unschedulable", { ...explainNoScaleUp(word), evidence: eventClues(word.event) })
+    (answer && answer.verdict !== "adding"
+      ? waiting("Unschedulable", { ...explainNoScaleUp(answer), evidence: eventClues(answer.event) })
       : waiting("Unschedulable", {
           message: `Scheduler ${scheduler} has said nothing about the pod.`,
           hint: "Check that a scheduler of this name is running.",
@@ -200,7 +200,7 @@ export const notScheduled: Check = (facts) => {
     evidence: [
       ...(condition?.message ? conditionClues(condition) : eventClues(attempts.at(-1))),
       ...(finding.evidence ?? []),
-      ...eventClues(autoscalerWord(facts)?.event),
+      ...eventClues(autoscalerAnswer(facts)?.event),
     ],
   };
   return claimGone(facts, refused) ?? refused;

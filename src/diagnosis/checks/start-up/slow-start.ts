@@ -4,7 +4,7 @@ import { eventClues, latest, onset, type PodEvent } from "../../../pods/events.t
 import { waiting } from "../../finding.ts";
 import { gist } from "../../gist.ts";
 import type { Check, ContainerFacts, PodFacts } from "../../pod-facts.ts";
-import { tektonVerdict } from "../disruption/tekton-runs.ts";
+import { taskRunFailureOf } from "../disruption/tekton-runs.ts";
 import { unexplainedWarnings } from "./warnings.ts";
 
 const LONG_STEP = 15 * MINUTE;
@@ -31,7 +31,7 @@ function isPreparing({ role, status, spec }: ContainerFacts): boolean {
 
 /** Tekton's steps idle until it releases them, and it never does once it has failed the run. */
 export const abandoned: Check = (facts) => {
-  const verdict = facts.started || facts.finished ? undefined : tektonVerdict(facts);
+  const verdict = facts.started || facts.finished ? undefined : taskRunFailureOf(facts);
   if (!verdict) return undefined;
   return waiting("SlowStart", {
     message: `Its TaskRun has already failed, so its steps will never run: ${gist(verdict.message)}`,

@@ -10,7 +10,7 @@ import { type Finding, healthy, waiting } from "../../finding.ts";
 import { isCapacityWait, remedyFor } from "../../reasons.ts";
 import { describeUsual, usualDurationOf } from "../../usual-duration.ts";
 import { worstOf } from "../../workload-facts.ts";
-import { describeRunsSince, endOf, type ScheduleFacts } from "./schedule-facts.ts";
+import { describeRunsSince, finalConditionOf, type ScheduleFacts } from "./schedule-facts.ts";
 
 /** Some CronJobs skip runs by design. One whose Job is well gets this many times its longest success, and a margin. */
 const USUAL_FACTOR = 1.5;
@@ -37,7 +37,7 @@ export function blockerOf(facts: ScheduleFacts): Blocker | undefined {
     const found = children.find(({ metadata }) => metadata?.name === name);
     const job = found && { ...found, kind: "Job" };
     const lastPod = pods.findLast((pod) => controllerOf(pod)?.name === name);
-    if (job ? endOf(job) : lastPod && isFinished(lastPod)) continue;
+    if (job ? finalConditionOf(job) : lastPod && isFinished(lastPod)) continue;
     const finding = job ? facts.explainChild(job) : worstOf(facts, lastPod ? [lastPod] : []);
     return { name, job, finding, createdAt: parseTime((job ?? lastPod)?.metadata?.creationTimestamp) };
   }
@@ -53,8 +53,9 @@ export function scheduleBlocked(facts: ScheduleFacts, blocker: Blocker): Finding
   const isComputed = schedule && servedUntil !== undefined;
   const since = isComputed ? nextRun(schedule, servedUntil) : told ? Math.max(told.first, createdAt) : Infinity;
   if (!clock.hasPassed(since)) return undefined;
-  // The count changes with each run that is due.
+
   const hasSkippedTwo = schedule && clock.hasPassed(nextRun(schedule, since));
+  // The count in the message changes when the next run is due, and asking the clock books a new look then.
   if (schedule) clock.hasPassed(nextRun(schedule, clock.now));
 
   const runs = isComputed ? `${describeRunsSince(schedule, since, clock.now)} since ${formatTime(since)}` : "runs";

@@ -81,7 +81,7 @@ export function lastEditOf(
 }
 
 /** A Job whose result is settled still counts as active until its pods have ended, which only these conditions show. */
-export function endOf(job: TrimmedOwner): PodCondition | undefined {
+export function finalConditionOf(job: TrimmedOwner): PodCondition | undefined {
   return trueCondition(job, "Complete") ?? trueCondition(job, "Failed");
 }
 

@@ -5,7 +5,7 @@ import type { Schedule } from "../../../cron/schedule.ts";
 import { eventClues, latest, type PodEvent } from "../../../pods/events.ts";
 import { type Details, type Finding, waiting } from "../../finding.ts";
 import { remedyFor } from "../../reasons.ts";
-import { describeRunsSince, endOf, lastEditOf, type ScheduleFacts } from "./schedule-facts.ts";
+import { describeRunsSince, finalConditionOf, lastEditOf, type ScheduleFacts } from "./schedule-facts.ts";
 
 /** The CronJob controller usually takes under a second, but it pauses while the control plane restarts. */
 const PATIENCE = 2 * MINUTE;
@@ -33,6 +33,7 @@ export function scheduleMissed(facts: ScheduleFacts): Finding | undefined {
   // An Event outlives its problem, so it speaks alone only where the schedule cannot.
   const isTold = told && (isDue || !schedule || SPEC_FAULTS.includes(told.reason));
   if (!isTold && !clock.hasPassed(overdueAt)) return undefined;
+  // The count in the message changes when the next run is due, and asking the clock books a new look then.
   if (isDue) clock.hasPassed(nextRun(schedule, clock.now));
 
   const { message, ...cause } = told ? causeIn(told) : causeUntold(facts);
@@ -77,7 +78,7 @@ function unblockedAt({ workload, children, ownEvents }: ScheduleFacts): number {
   const times = [
     workload.status?.lastSuccessfulTime,
     workload.metadata?.managedFields?.findLast(({ subresource }) => subresource === "status")?.time,
-    ...children.map((job) => endOf(job)?.lastTransitionTime),
+    ...children.map((job) => finalConditionOf(job)?.lastTransitionTime),
   ];
   const seen = latest(ownEvents, "SawCompletedJob", "MissingJob", "JobAlreadyActive")?.last ?? 0;
   return times.reduce((last: number, time) => Math.max(last, parseTime(time) ?? 0), seen);

@@ -6,7 +6,7 @@ import { type FindErrorOptions, findError } from "../../errors/find-error.ts";
 import { explains } from "../../runs/log-error.ts";
 import type { Reading } from "./log-reader.ts";
 
-export interface Finding {
+export interface FoundError {
   /** Redacted. */
   error: LogError | undefined;
   /** False too for an empty log, which may have been rotated. */
@@ -16,11 +16,11 @@ export interface Finding {
 const LONGEST_WAIT = MINUTE;
 
 /** The error in a log that is being read, or in none if that takes too long. */
-export async function findingIn(
+export async function errorIn(
   reading: Promise<Reading> | undefined,
   searching: Promise<FindErrorOptions>,
   diagnosis: Diagnosis,
-): Promise<Finding> {
+): Promise<FoundError> {
   const stop = new AbortController();
   const timeUp = sleep(LONGEST_WAIT, undefined, { signal: stop.signal }).catch(() => undefined);
   const [{ text = "", survey, truncated, missing } = {}, search] =

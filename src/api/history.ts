@@ -80,7 +80,7 @@ interface EarlierRuns {
 /** What a pod ran, part by part, such as `image` or `env BUCKET`. Secret-looking values are redacted. */
 export type SpecSummary = Record<string, string>;
 
-export interface Example {
+interface Example {
   id: string;
   finishedAt: string;
   revision: number;

@@ -10,7 +10,7 @@ import { parseTime } from "../api/time.ts";
 import { METADATA_ALLOWANCE } from "./fit.ts";
 
 /** The controller watches only the metadata of histories, so what the budget needs is repeated there. */
-export const SIZE_ANNOTATION = `${GROUP}/size`;
+const SIZE_ANNOTATION = `${GROUP}/size`;
 
 export interface Size {
   format: number;

@@ -24,7 +24,7 @@ export function withoutColour(raw: string): string {
 }
 
 const LEVEL =
-  "TRACE|DEBUG|DBG|INFO|INF|NOTICE|LOG|WARNING|WARN|WRN|ERROR|ERRO|ERR|SEVERE|CRITICAL|CRIT|FATAL|FATA|FTL|PANIC|ALERT|EMERG";
+  "TRACE|DEBUG|DBG|INFO|INF|NOTICE|LOG|WARNING|WARN|WRN|ERROR|ERRO|ERR|SEVERE|CRITICAL|CRIT|FATAL|FATA|FTL|PANIC|PANI|ALERT|EMERG";
 const LEVEL_IN_ANY_CASE = LEVEL.replace(/\w/g, (letter) => `[${letter}${letter.toLowerCase()}]`);
 const CLOCK = String.raw`\d\d:\d\d:\d\d(?:[.,:]\d{1,9})?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d| (?:UTC|GMT|[CEMP][ESD]S?T))?`;
 const DATE = String.raw`\d{2,4}[-/.]\d\d(?:[-/.]\d{2,4})?|\d{6}|\d\d [A-Z][a-z]{2} \d{4}|(?:[A-Z][a-z]{2} )?[A-Z][a-z]{2} {1,2}\d{1,2}(?:, \d{4})?`;
@@ -38,7 +38,7 @@ const OPENING = anyOf(
   /\[?([IWEF])\d{3,4} \d\d:\d\d:[\d.]{2,16} {1,8}(?:\d{1,20} )?[^\s\]]{1,200}\] ?/y, // klog and glog
   /([DIWEF]), \[[^\]]{1,60}\] {1,2}[A-Z]{4,5} -- [^:]{0,40}: /y, // Ruby
   new RegExp(String.raw` ?\[ ?(${LEVEL_IN_ANY_CASE}) {0,6}\]:?(?:\s|$)`, "y"),
-  new RegExp(String.raw`(${LEVEL})(?::[\w.]{1,80}:(?! )|\[[\d:TZ+-]{4,30}\] )`, "y"), // Python and logrus
+  new RegExp(String.raw`(${LEVEL})(?::[\w.]{1,80}:(?! )|\[[\d:TZ+-]{4,30}\] ?)`, "y"), // Python and logrus
   new RegExp(String.raw` ?(${LEVEL})(?:\s{1,5}(?=[[|-]|\d{2,4}[-/:])|\t)`, "y"),
   / ?(TRACE|DEBUG|INFO|NOTICE|WARNING|WARN|info|debug|warn|warning)(?::| ) ?/y,
   /##\[(error|warning|debug)\]|::(error|warning)(?: [^:]{0,200})?::/y, // GitHub Actions and Azure Pipelines
@@ -74,7 +74,7 @@ const LOGGER =
   / {0,8}(?:: |==> |\d{1,7} --- (?:\[[^\]]{1,60}\] ){1,2}[\w.$[\]/-]{1,120} {1,40}: |<[\d.]{5,20}> ?|[\w./-]{1,120}\.go:\d{1,5}\t|[-|] (?:[\w.:<>]{1,120}(?: run '[^']{1,80}')? {1,20}[-|] )?|[\w.$:-]{1,120} {1,40}[-:|] |(?![\w.$]{0,120}(?:Error|Exception):)(?:[A-Z][a-z]{1,20}[A-Z][\w$]{1,60}|[a-z_]{1,40}(?:\.[a-z_]{1,40}){1,8}|\d{1,7}#\d{1,7}): )/y;
 
 function levelNamed(name: string): Level {
-  if (/^(?:f|crit|c$|panic|dpanic|emerg|alert)/i.test(name)) return "fatal";
+  if (/^(?:f|crit|c$|pani|dpanic|emerg|alert)/i.test(name)) return "fatal";
   if (/^(?:e|severe)/i.test(name)) return "error";
   return /^w/i.test(name) ? "warning" : "info";
 }

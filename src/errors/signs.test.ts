@@ -211,6 +211,7 @@ const TOOLS: Record<string, Case[]> = {
     ["lib/cart.dart:9:3: Error: 'Tax' isn't a type.\nTarget kernel failed: Exception", "lib/cart.dart", "BuildFailure"],
     ["D:/a/cart.cpp:9:3: error: no member named 'tax'", "D:/a/cart.cpp", "BuildFailure"],
     ["[warn] cart.ts\n[warn] Code style issues found in the above file.", "Code style issues", "BuildFailure"],
+    [`could not read a cache\nblack.......Failed\n${STEP_FAILED}`, "black", "BuildFailure"],
     ["check yaml.......Passed\nfix line ends.......Failed\n- exit code: 1", "fix line ends", "BuildFailure"],
     [`diff --git a/go.mod b/go.mod\nindex 1a..2b\n${"+a\n".repeat(50)}${STEP_FAILED}`, "diff --git", "BuildFailure"],
     [
@@ -337,6 +338,8 @@ const TOOLS: Record<string, Case[]> = {
     ['Get "https://ledger": x509: certificate signed by unknown authority', "Get", "Network"],
   ],
   "what hides the cause": [
+    ["ERROR: no cache\nfatal error: fault", "fatal error: fault", "Crash"],
+    ["PANI[0000] the ledger is closed\npanic: (*logrus.Entry) 0xc0014ce380", "the ledger", "ApplicationError"],
     ["[ERROR] the ledger has no key\n[FATAL] Cannot start without a ledger", "the ledger has", "ApplicationError"],
     ["the page has no title\nERROR: Site checks have failed. See the log for details.", "the page", "ApplicationError"],
     [
@@ -566,6 +569,14 @@ it.each([
   "ERROR: row 7 has no price\nExport finished successfully in 3s",
   "Error rate: 0.0%",
   "on_error: fail",
+  "Failed requests:        0",
+  "Generating an x509 certificate",
+  "No new files found, exiting.",
+  "10:00:00 WARN Received signal 15, exiting",
+  "# pass 9\n# fail 0",
+  "# XFAIL: 0\n# FAIL:  0\n# ERROR: 0",
+  "Tests failed    :    0 (  0.0%)",
+  `aborted: false,\n${progress(20)}`,
   "  a quote cannot end a title:   OK (0.01s)",
   "Missing values filled: 12",
   'SLF4J: Failed to load class "org.slf4j.impl.StaticLoggerBinder".',

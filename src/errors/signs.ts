@@ -53,7 +53,7 @@ const SIEVES = TOOLS.map((signs) => ({
   sieve: new RegExp(`^(?:${signs.map(({ pattern }) => pattern.source).join("|")})`),
 }));
 
-const COMMON_CUES = ["err", "fail", "fatal", "exception", "panic", "not ", "n't", "unable"];
+const COMMON_CUES = ["err", "fail", "fatal", "exception", "pani", "not ", "n't", "unable"];
 /** Colour may come in the middle of a cue, so it counts as one until it has been taken off. */
 const COLOUR = "\x1b";
 const STAMP = "2026-01-15T10:00:00".length;

@@ -14,8 +14,9 @@ const TROUBLE_WORDS = [
   "connection reset|already exists|already in use|unsupported|illegal|forbidden|unauthorized|malformed|incorrect",
   "incompatible|insufficient|unavailable|unreachable|has expired|was rejected|too many|too low|too large|too long",
   "bad file|bad request|dirty database|timeout after|timeout occurred|timeout waiting|timeout reached",
-  "timeout expired|unknown option|unknown flag|unknown command|please set|need to set|you must",
-  "x509|segmentation fault|not ready after|not recognized|no module named|no main manifest",
+  "timeout expired|unknown option|unknown flag|unknown command|please set|need to set",
+  "you must install|you must set|you must specify|you must provide",
+  "x509:|segmentation fault|not ready after|not recognized|no module named|no main manifest",
 ].flatMap((row) => row.split("|"));
 const TROUBLE = new RegExp(
   String.raw`(?<![\w./=-])(?:${
@@ -31,7 +32,7 @@ const SYSTEM_ANSWER =
   /: (?:no such (?:file or directory|host|device)|permission denied|operation not permitted|no space left on device|read-only file system|connection (?:refused|reset by peer|timed out)|i\/o timeout|input\/output error|(?:is|not) a directory|too many open files|address already in use|cannot allocate memory|disk quota exceeded|(?:command )?not found|no route to host|network is unreachable|argument list too long)\W{0,2}$/i;
 const GIVES_UP =
   /^(?:[\w./+-]{1,100}: )?(?:failed to|cannot|can't|could ?n[o']t|unable to|an? (?:\w{1,12} )?(?:error|exception) (?:has )?occurr?ed)\b.{0,300}: \S/i;
-const FAILED_BECAUSE = /\bfailed(?: with(?: error)?)?: [a-z]{3}/i;
+const FAILED_BECAUSE = /\b(?:failed(?: with)?|with errors?): [a-z]{3}/i;
 const COUNTS = /\b\d{1,6} (?:\w{1,12} )?(?:failed|failures?|errors?)\b|\b(?:failed|failures|errors)[:=]? {0,8}\d/i;
 /** A setting, or a figure in a report, whose name happens to be a word for trouble. */
 const SETTING =
@@ -41,7 +42,7 @@ const HARMLESS = anyOf(
   /^SLF4J(?:\(W\))?: |^HEAD is now at |^Supervisor is running as root|^Unable to register cu\w{3,4} factory/,
   /^Unable to find image '\S{1,300}' locally|^AH00558: |^\S{1,40}: cannot set terminal process group/,
 );
-const ANNOUNCES_ITS_END = /\w(?:[,;.!]| -) (?:exiting|aborting|giving up|quitting)\W{0,4}$/i;
+const ANNOUNCES_ITS_END = /\w(?:[,;.!]| -) (?:aborting|giving up)\W{0,4}$/i;
 const PASSED = anyOf(
   /^(?:[✓✔√] |ok\b|PASS|SKIP|XFAIL|--- (?:PASS|SKIP)|=== (?:RUN|CONT|PAUSE)|(?:Test|test) .{1,400}(?:passed|\.\.\. (?:ok|ignored))|\S{1,300}::.{1,300} (?:PASSED|SKIPPED|XFAIL))/,
   /\.\.\. ok$|: +OK(?: \([\d.]{1,9}s\))?$/,
@@ -73,6 +74,7 @@ function byLevelWithin(around: Around, match: RegExpExecArray): Reading | undefi
 
 function selfDescribed(around: Around): Reading | undefined {
   const { text, level } = around(0);
+  if (!/\w/.test(withoutZeroCounts(text))) return { role: "noise" };
   // A program that logs "Error while ..." below level error has judged it harmless. "Error:" is its child's word.
   if ((level === "info" || level === "warning") && /^[Ee]rror [a-z]/.test(text)) return undefined;
   return { bonus: /^(?:\S+: )?(?:fatal|critical|panic)/i.test(text) ? 8 : 0 };
@@ -86,7 +88,7 @@ function byWords(around: Around): Reading | undefined {
   if (/^\W{0,3}(?:warn|deprecat)/i.test(text) || SETTING.test(text)) return undefined;
   if (SYSTEM_ANSWER.test(text)) return { role: "error" };
   if (GIVES_UP.test(text)) return { bonus: 18 };
-  if (!TROUBLE.test(said) && !(ANNOUNCES_ITS_END.test(text) && /^no /i.test(said))) return undefined;
+  if (!TROUBLE.test(said)) return undefined;
   // Programs put their own name, or the step that went wrong, before a colon.
   return { bonus: COUNTS.test(text) ? -12 : /^[a-z][\w./+-]{0,100}: /.test(text) ? 2 : 0 };
 }
@@ -139,7 +141,7 @@ export const general: Sign[] = [
   },
   {
     pattern: /^/,
-    cues: ["exiting", "aborting", "giving up", "quitting"],
+    cues: ["aborting", "giving up"],
     role: "trouble",
     read: byWords,
   },

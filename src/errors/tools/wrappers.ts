@@ -8,7 +8,7 @@ const CHILD_FAILED = anyOf(
   /\bexit(?:ed|s|ing)?(?: with)?(?: (?:a )?non-?zero)?(?: exit| error| return)?[ _-]?(?:status|code|value)?(?: code)?[ :=([]{1,3}-?[1-9]\d{0,2}\b(?![.:]\d)/i,
   /\breturn(?:ed)? ?(?:a )?(?:non-zero |status |exit |error )?code[ :=]{1,2}-?[1-9]\d{0,2}\b/i,
   /non-?zero (?:exit|return|status|code)|\bCommand failed\b|Execution failed for task '[^']{1,200}'\.$/i,
-  /ChildFailedError|CalledProcessError|ProcessExitedException|Py4JJavaError|InvocationError/i,
+  /ChildFailedError|CalledProcessError|ProcessExitedException|Py4JJavaError|InvocationError|\(\*logrus\.Entry\)/i,
   /returned a failure|terminated with the following error|DataLoader worker \(pid\(s\)|ExceptionGroup: /i,
   /\b(?:error code is|failed with (?:error|code|error code)):? [1-9]\d?\b|did not exit normally|RECURSIVE_RUN_FIRST_FAIL/i,
   /current transaction is aborted|(?:giving|gave) up after \d+ \w+\W?$|too many retries\W?(?: aborting\W*)?$/i,
@@ -33,13 +33,15 @@ const EMPTY_WORDS = new Set(
   ].flatMap((row) => row.split(" ")),
 );
 const MOST_EMPTY_LETTERS = 120;
+/** The one word of such a line is the name of a check, a test or a field. */
+const NAMES_SOMETHING = /\.{4}|: {2,}FAIL\b|^\W*(?!error|fatal)[a-z]+(?::| =) /;
 
-/** It may have one plain word of its own, as `Export failed` does, but no name. */
+/** It may have one plain word of its own, as `Export failed` does, but no name, and no reason after a colon. */
 function isEmptyFailure(text: string): boolean {
-  if (text.length > MOST_EMPTY_LETTERS || !FAILURE.test(text)) return false;
+  if (text.length > MOST_EMPTY_LETTERS || !FAILURE.test(text) || NAMES_SOMETHING.test(text)) return false;
   const words = text.match(/[\p{L}_][\p{L}\d_]*(?:[./-][\p{L}\d_]+)*|\d{3,}/gu) ?? [];
-  const [own, ...others] = words.filter((word) => !EMPTY_WORDS.has(word.toLowerCase()));
-  return others.length === 0 && /^(?:[A-Z]?[a-z-]*|[A-Z]+)$/.test(own ?? "");
+  const [own = "", ...others] = words.filter((word) => !EMPTY_WORDS.has(word.toLowerCase()));
+  return others.length === 0 && /^(?:[A-Z]?[a-z-]*|[A-Z]+)$/.test(own) && !text.endsWith(`: ${own}`);
 }
 
 const SHUTTING_DOWN = anyOf(
@@ -67,7 +69,7 @@ export function onlyWraps(text: string): boolean {
 }
 
 const ZERO_COUNT =
-  /\b(?:0|no|zero|without|with no) (?:\w{1,12} )?(?:errors?|fail\w{0,4}|missing|invalid|issues?|problems?|violations?|vulnerabilities|warnings?)\b|\b(?:errors?|fail\w{0,4}|missing|invalid)["']?(?:\(s\))? ?[:=] ?(?:0|none|null|nil|false|\[\])(?![\w.])/gi;
+  /\b(?:0|no|zero|without|with no) (?:\w{1,12} )?(?:errors?|fail\w{0,4}|missing|invalid|issues?|problems?|violations?|vulnerabilities|warnings?)\b|\b(?:errors?|fail\w{0,4}|missing|invalid)["']?(?:\(s\))?(?: {0,40}[:=] {0,40}(?:0|none|null|nil|false|\[\])(?![\w.])|(?: [a-z]{1,12}s:)? {1,40}0$)/gi;
 
 export const withoutZeroCounts = (text: string): string => text.replace(ZERO_COUNT, "");
 

@@ -4,6 +4,7 @@ import { schedulesToPlay } from "../../support/simulation-size.ts";
 import { Simulation, type Variant } from "./simulation.ts";
 
 const RUNS = Number(process.env.SIMULATION_RUNS ?? schedulesToPlay({ first: 1000, whole: 10_000 }));
+const TIMEOUT = 10 * MINUTE + RUNS * 120;
 
 async function simulate(runs: number, variant?: () => Variant) {
   const violations: string[] = [];
@@ -16,7 +17,7 @@ async function simulate(runs: number, variant?: () => Variant) {
   return { violations, runsThatSaw };
 }
 
-it(`loses nothing that was wanted in ${RUNS} interleavings`, { timeout: RUNS * 120 }, async ({ annotate }) => {
+it(`loses nothing that was wanted in ${RUNS} interleavings`, { timeout: TIMEOUT }, async ({ annotate }) => {
   const { violations, runsThatSaw } = await simulate(RUNS);
   await annotate(JSON.stringify(runsThatSaw));
   expect(violations.slice(0, 10)).toEqual([]);

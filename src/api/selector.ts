@@ -1,3 +1,4 @@
+import { isRecord } from "./collections.ts";
 import type { LabelSelector } from "./kubernetes.ts";
 import { LABEL_KEY, LABEL_VALUE } from "./name-patterns.ts";
 
@@ -61,8 +62,4 @@ function meets({ key, operator, values = [] }: Requirement, labels: Labels): boo
 
 function fits(text: unknown, pattern: RegExp): boolean {
   return typeof text === "string" && pattern.test(text);
-}
-
-function isRecord(value: unknown): boolean {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

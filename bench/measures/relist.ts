@@ -6,29 +6,32 @@ import type { Figures, Settings } from "../figures.ts";
 import { peakResidentMiB } from "../gauges.ts";
 import { onLargeCluster, PATIENCE, variedPod } from "../large-cluster.ts";
 
-/** While the watch was down, one pod in 20 opted out, and one in 1,000 was replaced by another. */
-function podAfterOutage(index: number, pods: number): Pod {
-  const pod = variedPod(index % 1000 === 0 ? pods + index : index);
+/** While the watch was down, one pod in 20 opted out, and one in `replaced` made way for another. */
+function podAfterOutage(index: number, pods: number, replaced: number): Pod {
+  const pod = variedPod(index % replaced === 0 ? pods + index : index);
   if (index % 20 !== 1) return pod;
   const annotations = { ...pod.metadata?.annotations, [IGNORE_ANNOTATION]: "true" };
   return { ...pod, metadata: { ...pod.metadata, annotations, resourceVersion: String(2 * pods + index) } };
 }
 
-export async function relist(figures: Figures, { rounds, scale }: Settings): Promise<void> {
-  const pods = 20 * Math.ceil((150_000 * scale) / 20);
-  const title = `Controller's peak memory, ${pods} pods that all differ`;
-  for (let round = 0; round < rounds; round++) {
-    let hasExpired = false;
-    const podAt = (index: number): Pod => (hasExpired ? podAfterOutage(index, pods) : variedPod(index));
-    await onLargeCluster({ pods, podAt }, async ({ server, controller, hasCounted, askForStatuses }) => {
-      await hasCounted(pods);
-      figures.add(`${title}: from a cold start`, "MiB", peakResidentMiB(controller));
-      hasExpired = true;
-      server.expire("pods");
-      await eventually(() => server.isWatched("pods"), PATIENCE);
-      askForStatuses();
-      await hasCounted(pods - pods / 20);
-      figures.add(`${title}: through a relist`, "MiB", peakResidentMiB(controller));
-    });
-  }
+/** Each pod that was replaced is a failure, and gets a post-mortem. */
+export function relist(replaced: number): (figures: Figures, settings: Settings) => Promise<void> {
+  return async (figures, { rounds, scale }) => {
+    const pods = 20 * Math.ceil((150_000 * scale) / 20);
+    const title = `Controller's peak memory, ${pods} pods that all differ`;
+    for (let round = 0; round < rounds; round++) {
+      let hasExpired = false;
+      const podAt = (index: number): Pod => (hasExpired ? podAfterOutage(index, pods, replaced) : variedPod(index));
+      await onLargeCluster({ pods, podAt }, async ({ server, controller, hasCounted, askForStatuses }) => {
+        await hasCounted(pods);
+        figures.add(`${title}: from a cold start`, "MiB", peakResidentMiB(controller));
+        hasExpired = true;
+        server.expire("pods");
+        await eventually(() => server.isWatched("pods"), PATIENCE);
+        askForStatuses();
+        await hasCounted(pods - pods / 20);
+        figures.add(`${title}: through a relist that replaces 1 in ${replaced}`, "MiB", peakResidentMiB(controller));
+      });
+    }
+  };
 }

@@ -28,6 +28,7 @@ import { Archive, type Placement } from "./budget/archive.ts";
 import { EarlierLeaders } from "./budget/earlier-leaders.ts";
 import { Ledger, runKeyOf } from "./budget/ledger.ts";
 import { SharedBudget } from "./budget/shared-budget.ts";
+import { Slots } from "./capture/slots.ts";
 import { Watcher } from "./capture/watcher.ts";
 import { type PostMortemMetrics, registerMetrics } from "./metrics.ts";
 import { amended, composePostMortem, redactLogs } from "./record/compose.ts";
@@ -56,6 +57,8 @@ export class Recorder implements EvidenceKeeper {
   readonly #writing = new Map<string | undefined, Promise<unknown>>();
   /** By run. A run can end while the record of an earlier attempt is still being written. */
   readonly #recentResults = new LRUCache<string, { result: RunResult; at: number }>({ max: 1000 });
+  /** A second list can show that thousands of pods have vanished. Their logs have gone with them, so they can queue. */
+  readonly #unhurried = new Slots({ perNode: 64, total: 64, guaranteed: 0 });
   #termBegan = 0;
 
   constructor(
@@ -135,7 +138,8 @@ export class Recorder implements EvidenceKeeper {
     const { pod, finishedAt } = failure;
     const identity = { ...recordOf(pod), finishedAt: formatTime(finishedAt) };
     if (!isUnkept && (await this.#earlier.wasFolded(identity, failure.attempt))) return undefined;
-    const record = await this.#compose(failure);
+    const compose = (): Promise<PostMortem> => this.#compose(failure);
+    const record = await (this.#watcher.hasMissed(pod) ? this.#unhurried.run("", compose) : compose());
     const { diagnosis, signature = "", milestones = {} } = record.spec;
     const attempt = { ...failure.attempt, labels: record.metadata?.labels ?? {}, diagnosis, signature, milestones };
     const log = recordedLogOf(record);

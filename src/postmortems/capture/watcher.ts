@@ -72,6 +72,12 @@ export class Watcher {
     if (!this.#captures.has(uidOf(pod))) this.#examine(pod);
   }
 
+  /** The pod has gone, and nothing of it was captured. */
+  hasMissed(pod: Pod): boolean {
+    const isThere = isStandIn(pod) || this.#cluster.pods.get(keyOf(pod))?.metadata?.uid === uidOf(pod);
+    return !isThere && !this.#captures.has(uidOf(pod));
+  }
+
   /** The pod's capture, begun now if need be. It stays until it is released. */
   claim(pod: Pod, rules?: TeamRules): Capture {
     this.#unclaimed.delete(uidOf(pod));

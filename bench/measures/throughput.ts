@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
-import { PODS } from "../../src/api/resources.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { EVENTS, PODS } from "../../src/api/resources.ts";
 import { readAuditedWrites } from "../../test/support/audit.ts";
 import type { FakeNode } from "../../test/support/fake-node.ts";
 import { type Arena, inArena, inParallel, whenSeen } from "../arena.ts";
@@ -43,11 +44,18 @@ async function take(arena: Arena, { side, count, namespace, node }: Turn): Promi
   return { perSecond: count / ((ended - began) / 1000), writes: own.length / count, serverMs: serverMs / count };
 }
 
-/** The finalizers' removal counts among the writes, and must not slow the other side. */
+/**
+ * What a side does after its last success counts among its writes, and must not slow the other side. Both remove their
+ * finalizers, and the Job controller is by then hundreds of Events behind.
+ */
 async function settle(arena: Arena, namespace: string): Promise<void> {
   const pods = await arena.watch(PODS, namespace, { metadataOnly: true });
   await whenSeen(pods, pods.list().length, ({ metadata }) => !metadata?.finalizers?.length);
   pods.stop();
+  const events = await arena.watch(EVENTS, namespace, { metadataOnly: true });
+  // It drops Events when too many wait, so there is no number to wait for.
+  for (let seen = -1; seen < events.list().length; await sleep(500)) seen = events.list().length;
+  events.stop();
 }
 
 async function serverCpuMs({ client }: Arena): Promise<number> {

@@ -25,6 +25,7 @@ import { LockCache } from "./lock-cache.ts";
 import { PodCreator } from "./pod-creator.ts";
 import { stopPod } from "./pod-effects.ts";
 import { isUneventful, mainRunOf } from "./pod-fate.ts";
+import { priorityOf } from "./priority.ts";
 import { closedAttempts } from "./status.ts";
 import { taskCache } from "./task-cache.ts";
 
@@ -99,9 +100,8 @@ export class TaskReconciler {
     if (!subject) return;
     if (!task || isTaskFinished(task)) this.#lastKnownPods.delete(subject.metadata?.uid ?? "");
     if (!task) this.#admission.leave(subject.metadata?.namespace ?? "", keyOf(subject));
-    const isBulk = !previous || (task?.status?.queuedAt && task.metadata?.generation === previous.metadata?.generation);
     if (this.#hasGone(keyOf(subject))) this.#queue.forget(keyOf(subject));
-    else this.#queue.add(keyOf(subject), isBulk ? "low" : "normal");
+    else this.#queue.add(keyOf(subject), priorityOf(task, previous));
   }
 
   /** A pod that outlasts its task may still carry our finalizer, so both must have gone. */

@@ -58,6 +58,12 @@ export class Backlog {
     return this.#batches.values().next().value;
   }
 
+  /** Lets the others go first, so that one history which cannot be written does not hold up the rest. */
+  sendToBack(address: Address): void {
+    const batch = this.find(address);
+    if (batch && this.#batches.delete(keyOf(batch))) this.#batches.set(keyOf(batch), batch);
+  }
+
   /** Takes off the news that `written` was a copy of. What has come since then waits for its own turn. */
   settle(written: Batch, now: number): void {
     const batch = this.find(written);

@@ -21,3 +21,14 @@ it("leaves room for every namespace's last post-mortem, and gives up its idlest 
   const workloads = [...stored.values()].map(({ spec }) => spec.workload);
   expect([workloads.includes("cronjob/job-499"), workloads.includes("cronjob/job-0")]).toEqual([true, false]);
 });
+
+it("writes the other histories while one keeps failing, and that one once it can", async () => {
+  const { state, runUntil, play, counted } = keeperWith(DEFAULT_BUDGET);
+  state.failsIn = "team-0";
+  await play(3, 3);
+  await runUntil(T0 + 30 * SECOND);
+  expect(counted()).toBe(2);
+  state.failsIn = undefined;
+  await runUntil(T0 + 60 * SECOND);
+  expect(counted()).toBe(3);
+});

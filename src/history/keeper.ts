@@ -177,6 +177,7 @@ export class Historian implements HistoryKeeper {
         // The write may have gone through, so its runs may have been counted.
         if (!hasCode(error, 409)) for (const run of batch.runs) run.isSurelyNew = false;
         this.#restUntil = clock.now() + SECOND;
+        backlog.sendToBack(batch);
         throw error;
       }
       // Trying again would not help, as when the namespace is being deleted, so the batch is dropped.

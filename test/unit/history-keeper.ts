@@ -3,6 +3,7 @@ import { Registry } from "prom-client";
 import { serialisedBytes } from "../../src/api/size.ts";
 import { formatTime } from "../../src/api/time.ts";
 import { Historian } from "../../src/history/keeper.ts";
+import { ApiError } from "../../src/kube/errors.ts";
 import { SharedBudget } from "../../src/postmortems/budget/shared-budget.ts";
 
 export const T0 = Date.parse("2026-01-15T00:00:00Z");
@@ -10,9 +11,10 @@ const POD = { spec: { restartPolicy: "Never", containers: [{ name: "main", image
 
 export function keeperWith(total, recordBytes = new Map()) {
   const stored = new Map();
-  const state = { now: T0, writes: 0, dueAt: Infinity, reconcile: undefined };
+  const state = { now: T0, writes: 0, dueAt: Infinity, reconcile: undefined, failsIn: undefined };
   const keyOf = ({ namespace, name }) => `${namespace}/${name}`;
   const write = async (_, object) => {
+    if (object.metadata.namespace === state.failsIn) throw new ApiError(500, "failed calling webhook");
     const metadata = { uid: keyOf(object.metadata), ...object.metadata, resourceVersion: `${++state.writes}` };
     stored.set(keyOf(metadata), { ...object, metadata });
     return { ...object, metadata };
@@ -36,7 +38,8 @@ export function keeperWith(total, recordBytes = new Map()) {
   async function runUntil(time) {
     while (state.dueAt <= time) {
       state.now = Math.max(state.now, state.dueAt);
-      state.dueAt = (await state.reconcile("write")) ?? Infinity;
+      const retry = (error) => (error instanceof ApiError ? state.now + 1000 : Promise.reject(error));
+      state.dueAt = (await state.reconcile("write").catch(retry)) ?? Infinity;
     }
     state.now = time;
   }

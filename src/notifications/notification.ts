@@ -3,6 +3,7 @@ import { briefOf, type ErrorBrief } from "../api/log-error.ts";
 import { TASK_LABEL } from "../api/names.ts";
 import type { EndedAttempt } from "../controller/attempt-feed.ts";
 import type { StandingProblem } from "../controller/problem-feed.ts";
+import { redactPod } from "../pods/redaction/redact-pod.ts";
 import type { Attempt } from "../runs/attempt.ts";
 
 /** What `--notify-on` can name. */
@@ -73,7 +74,9 @@ export function notificationOf(
 }
 
 export function notificationOfProblem(problem: StandingProblem, contents: Contents): Notification {
-  return describe(problem.kind === "missed" ? "Missed" : "Stuck", problem, contents);
+  // A failure's labels come from its record, and so are redacted already.
+  const { labels } = redactPod({ metadata: { labels: problem.labels } });
+  return describe(problem.kind === "missed" ? "Missed" : "Stuck", { ...problem, labels }, contents);
 }
 
 /** It keeps the subject and the reason of the last trouble, so that a receiver can tell what has ended. */

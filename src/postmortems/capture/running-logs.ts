@@ -14,7 +14,7 @@ interface Followed {
   tail: LogTail;
   /** Undefined until the pod has run for a moment. True if the log was followed to its end. */
   done?: Promise<boolean>;
-  stop: AbortController;
+  stop?: AbortController;
 }
 
 /** Most tasks that end sooner could not have filled a log, and cost no stream. */
@@ -51,7 +51,7 @@ export class RunningLogs {
     if (pod.status?.phase !== "Running" || this.#followed.has(uid) || !this.context.isLeading()) return;
     const container = mainContainerOf(pod) ?? "";
     if (!containerStatusOf(pod, container)?.state?.running) return;
-    const followed: Followed = { container, tail: new LogTail(KEPT_BYTES), stop: new AbortController() };
+    const followed: Followed = { container, tail: new LogTail(KEPT_BYTES) };
     this.#followed.set(uid, followed);
     this.#after(FOLLOW_AFTER, () => {
       const latest = this.#pods.get(keyOf(pod));
@@ -78,10 +78,12 @@ export class RunningLogs {
     return { text, truncated: truncated || followed.tail.linesSeen >= TAIL_LINES, missing };
   }
 
-  async #stream(pod: Pod, { container, tail, stop }: Followed): Promise<boolean> {
+  async #stream(pod: Pod, followed: Followed): Promise<boolean> {
+    const { container, tail } = followed;
+    followed.stop = new AbortController();
     this.#streams++;
     try {
-      const options = { container, tailLines: TAIL_LINES, signal: stop.signal };
+      const options = { container, tailLines: TAIL_LINES, signal: followed.stop.signal };
       for await (const chunk of followLog(this.context.client, pod, options)) {
         tail.push(chunk);
         if (tail.bytesSeen > MOST_BYTES || !this.context.isLeading()) return false;
@@ -96,7 +98,7 @@ export class RunningLogs {
   }
 
   #forget(uid: string | undefined): void {
-    this.#followed.get(uid)?.stop.abort();
+    this.#followed.get(uid)?.stop?.abort();
     this.#followed.delete(uid);
   }
 

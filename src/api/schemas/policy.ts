@@ -90,7 +90,7 @@ const spec = z.looseObject({
   mode: z
     .enum(["Observe", "Enforce"])
     .default(mode)
-    .describe("Observe writes only Events and post-mortems, and says what Enforce would do."),
+    .describe("Observe writes only Events, post-mortems and histories, and says what Enforce would do."),
   pods: podRules.optional().describe("Supervises pods. Off when absent."),
   claims: claimRules.optional().describe("Reclaims StatefulSets' orphaned claims. Off when absent."),
 });

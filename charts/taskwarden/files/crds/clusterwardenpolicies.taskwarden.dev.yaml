@@ -58,7 +58,7 @@ spec:
               properties:
                 mode:
                   default: Observe
-                  description: Observe writes only Events and post-mortems, and says what Enforce would do.
+                  description: Observe writes only Events, post-mortems and histories, and says what Enforce would do.
                   type: string
                   enum:
                     - Observe

@@ -14,6 +14,6 @@ COPY package.json LICENSE /app/
 COPY --from=build /source/dist /app/dist
 USER 65532:65532
 EXPOSE 8080
-# Node 24 would let its young generation grow to four times this, which adds 150 MiB on a large cluster.
-ENTRYPOINT ["node", "--max-semi-space-size=16", "--", "/app/dist/taskwarden.cjs"]
+# Node 24 would let its young generation grow to eight times this, which costs much memory and saves no time.
+ENTRYPOINT ["node", "--max-semi-space-size=8", "--", "/app/dist/taskwarden.cjs"]
 CMD ["controller", "--listen", ":8080"]

@@ -52,8 +52,12 @@ it.concurrent("shows a failure as it arrives, once, and keeps its traceback afte
   await sees(`KeyError: ${MARKUP}`, region("Log"));
   await sees(`KeyError: ${MARKUP}`, region("Error"));
   await sees("NonZeroExit, exit code 3", region("Timeline"));
-  await page.getByRole("button", { name: /taskwarden rerun load/ }).click();
-  await sees("Copied");
+  // The button says so for only two seconds, which a busy machine can miss.
+  const copy = page.getByRole("button", { name: /taskwarden rerun load/ });
+  await eventually(async () => {
+    await copy.click();
+    return (await copy.innerText()) === "Copied";
+  });
   expect(await page.evaluate("navigator.clipboard.readText()")).toContain(`taskwarden rerun load -n ${namespace}`);
   await page.keyboard.press("/");
   await page.keyboard.type("traceback (");

@@ -47,7 +47,7 @@ it("tells of each Event at once, and of a flood about one pod after a pause", ()
   for (let at = 0; at < 150; at++) addEvent("noisy", at);
   addEvent("quiet", 0);
   expect([seen.length, ...seen.slice(-2)]).toEqual([101, "noisy 100", "quiet 1"]);
-  expect(timers.map(({ time }) => time)).toEqual([202]);
+  expect(timers.map(({ time }) => time)).toEqual([505]);
   timers.pop().callback();
   addEvent("noisy", 150);
   timers.pop().callback();

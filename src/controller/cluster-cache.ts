@@ -44,8 +44,8 @@ const ROUTINE_REASONS = ["Scheduled", "Created", "Started", "SuccessfulCreate", 
 /** Judging a pod reads all its Events. So a pod with more than this many is judged after a pause, not after each. */
 const MANY_EVENTS = 100;
 /** In milliseconds. The pause grows as the work does, so that a noisy pod takes a steady share of the CPU. */
-const PAUSE_PER_EVENT = 2;
-const LONGEST_PAUSE = 5 * SECOND;
+const PAUSE_PER_EVENT = 5;
+const LONGEST_PAUSE = 10 * SECOND;
 
 export function clusterCache(context: Pick<ControllerContext, "watch" | "namespaces" | "clock">): ClusterCache {
   // Whole pods are large, and what a page of them leaves behind sets the peak of memory.

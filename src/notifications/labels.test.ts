@@ -7,10 +7,15 @@ it("gives each key a name that Alertmanager takes", () => {
   expect(keys.map(alertLabelOf)).toEqual(["team", "app_kubernetes_io_part_of", "_3rd"]);
 });
 
+it("takes the longest prefix that Kubernetes does", () => {
+  expect(parseLabelKeys(`${"a".repeat(253)}/team`)).toHaveLength(1);
+});
+
 it.each([
   ["team=payments", /"team=payments" is not a label's key/],
   ["team,", /"" is not a label's key/],
   ["__name__", /not a label's key/],
+  [`${"a".repeat(254)}/team`, /not a label's key/],
   ["team,namespace", /its own label namespace/],
   ["cost-centre,cost.centre", /would both be the alert's label cost_centre/],
 ])("refuses the keys %s", (text, message) => {

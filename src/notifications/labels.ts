@@ -1,7 +1,7 @@
 /** The labels by which an operator tells teams apart. */
 
 import { InputError } from "../api/errors.ts";
-import { LABEL_KEY } from "../api/name-patterns.ts";
+import { isLabelKey } from "../api/name-patterns.ts";
 
 /** Every alert has these, and they say which problem it is. */
 const OURS = ["alertname", "cluster", "namespace", "workload", "reason", "signature"];
@@ -15,7 +15,7 @@ export function alertLabelOf(key: string): string {
 export function parseLabelKeys(text: string): string[] {
   const keys = text === "" ? [] : [...new Set(text.split(",").map((key) => key.trim()))];
   for (const key of keys) {
-    if (!LABEL_KEY.test(key)) throw new InputError(`"${key}" is not a label's key; write keys alone, as in team,app`);
+    if (!isLabelKey(key)) throw new InputError(`"${key}" is not a label's key; write keys alone, as in team,app`);
     const name = alertLabelOf(key);
     if (OURS.includes(name)) throw new InputError(`every alert has its own label ${name}; leave it out`);
     const twin = keys.find((other) => other !== key && alertLabelOf(other) === name);

@@ -1,16 +1,16 @@
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, it, vi } from "vitest";
+import { manualClock } from "../../test/support/manual-clock.ts";
 import { DAY } from "../api/time.ts";
 import { clusterClock } from "./clock.ts";
 import { WorkQueue } from "./work-queue.ts";
 
 /** A running queue whose reconciles end, and whose clock moves, only when the test says. */
 function manualQueue(concurrency = 4) {
-  const timers = new Set<{ time: number; callback(): void }>();
+  const clock = manualClock();
   const running = new Map<string, (result: number | undefined | Promise<never>) => void>();
   const started: string[] = [];
   const failures: number[] = [];
-  let now = 0;
   const queue = new WorkQueue(
     (key) =>
       new Promise((resolve) => {
@@ -20,14 +20,7 @@ function manualQueue(concurrency = 4) {
     {
       concurrency,
       onError: (_key, _error, count) => failures.push(count),
-      clock: {
-        now: () => now,
-        at(time, callback) {
-          const timer = { time, callback };
-          timers.add(timer);
-          return () => timers.delete(timer);
-        },
-      },
+      clock,
     },
   );
   queue.resume();
@@ -36,7 +29,7 @@ function manualQueue(concurrency = 4) {
     queue,
     started,
     failures,
-    wakeTimes: () => [...timers].map(({ time }) => time),
+    wakeTimes: clock.wakeTimes,
     add(keys: string, priority?: "low") {
       for (const key of keys) queue.add(key, priority);
       return settle();
@@ -46,8 +39,7 @@ function manualQueue(concurrency = 4) {
       return settle();
     },
     advanceTo(time: number) {
-      now = time;
-      for (const timer of timers) if (timer.time <= now && timers.delete(timer)) timer.callback();
+      clock.advanceTo(time);
       return settle();
     },
   };

@@ -1,7 +1,7 @@
 import { MINUTE } from "../api/time.ts";
 import { backoff } from "../kube/backoff.ts";
-import { Alarms } from "./alarms.ts";
 import type { Clock } from "./clock.ts";
+import { KeyTimers } from "./key-timers.ts";
 
 /** Returns when to be called again even if nothing changes. Throwing retries with back-off. */
 export type Reconcile = (key: string) => Promise<number | undefined>;
@@ -19,7 +19,7 @@ export interface WorkQueueOptions {
 export class WorkQueue {
   readonly #ready: Record<Priority, Set<string>> = { normal: new Set(), low: new Set() };
   readonly #running = new Map<string, { since: number; priority: Priority; again?: Priority; dueAt: number }>();
-  readonly #alarms: Alarms;
+  readonly #timers: KeyTimers;
   readonly #failures = new Map<string, number>();
   #cursors: Partial<Record<Priority, Iterator<string> | undefined>> = {};
   #whenIdle: (() => void)[] = [];
@@ -30,7 +30,7 @@ export class WorkQueue {
     private readonly reconcile: Reconcile,
     private readonly options: WorkQueueOptions,
   ) {
-    this.#alarms = new Alarms(options.clock, (key) => this.add(key));
+    this.#timers = new KeyTimers(options.clock, (key) => this.add(key));
   }
 
   get depth(): number {
@@ -58,13 +58,13 @@ export class WorkQueue {
   addBy(key: string, time: number): void {
     const running = this.#running.get(key);
     if (running) running.dueAt = Math.min(running.dueAt, time);
-    else this.#alarms.setBy(key, time);
+    else this.#timers.setBy(key, time);
   }
 
   /** For a key with nothing left to reconcile. A standby never drains its queues, so they would only grow. */
   forget(key: string): void {
     for (const keys of Object.values(this.#ready)) keys.delete(key);
-    this.#alarms.cancel(key);
+    this.#timers.cancel(key);
     this.#failures.delete(key);
   }
 
@@ -120,7 +120,7 @@ export class WorkQueue {
   async #run(key: string, priority: Priority): Promise<void> {
     const { clock, onError } = this.options;
     this.#running.set(key, { since: clock.now(), priority, dueAt: Infinity });
-    this.#alarms.cancel(key);
+    this.#timers.cancel(key);
     let wakeAt: number | undefined;
     try {
       wakeAt = await this.reconcile(key);

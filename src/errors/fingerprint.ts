@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { shortHash } from "../api/hash.ts";
 
 const READ = 2000;
 const COMPARED = 300;
@@ -56,5 +56,5 @@ function generalise(text: string): string {
 
 /** The same for two texts that differ only in their times, ids, addresses and counts. */
 export function fingerprintOf(text: string): string {
-  return createHash("sha256").update(generalise(text)).digest("hex").slice(0, 12);
+  return shortHash(generalise(text), 12);
 }

@@ -1,7 +1,7 @@
 import { MINUTE } from "../api/time.ts";
 import type { Clock } from "./clock.ts";
 
-/** A timer takes more memory than a finished task, so an alarm gets its own only when it is this near. */
+/** A timer takes more memory than a finished task, so a key gets its own only when its time is this near. */
 const NEAR = 10 * MINUTE;
 
 interface Timer {
@@ -9,19 +9,19 @@ interface Timer {
   cancel(): void;
 }
 
-/** At most one alarm for each key. */
-export class Alarms {
+/** Wakes each key at most once, at the earliest time that it was given. */
+export class KeyTimers {
   readonly #near = new Map<string, Timer>();
   readonly #far = new Map<string, number>();
-  /** Due no later than the first of the far alarms. */
+  /** Due no later than the first of the far keys. */
   #review: Timer | undefined;
 
   constructor(
     private readonly clock: Clock,
-    private readonly ring: (key: string) => void,
+    private readonly wake: (key: string) => void,
   ) {}
 
-  /** Sets the key's alarm, unless it has an earlier one. Infinity is never. */
+  /** Sets the key's time, unless it has an earlier one. Infinity is never. */
   setBy(key: string, time: number): void {
     if (!(time < (this.#near.get(key)?.time ?? this.#far.get(key) ?? Infinity))) return;
     this.cancel(key);
@@ -38,7 +38,7 @@ export class Alarms {
     if (time <= this.clock.now() + NEAR) {
       this.#near.set(
         key,
-        this.#timer(time, () => this.ring(key)),
+        this.#timer(time, () => this.wake(key)),
       );
       return;
     }

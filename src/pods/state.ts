@@ -1,5 +1,5 @@
 import type { KubeObject, Pod, PodCondition } from "../api/kubernetes.ts";
-import { containerStatusOf } from "../api/pod.ts";
+import { containerStatusOf, statusesOf } from "../api/pod.ts";
 import { formatTime, parseTime, SECOND } from "../api/time.ts";
 import { containerNames, hasRun } from "./containers.ts";
 import { ownerOf } from "./owners/index.ts";
@@ -64,6 +64,11 @@ export function nodeClockLag(pod: Pod): number {
 
 export function isFinished(pod: Pod): boolean {
   return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
+}
+
+/** A kubelet that stops a pod can report it Failed some seconds before its containers' exits. */
+export function isFailedButRunning(pod: Pod): boolean {
+  return pod.status?.phase === "Failed" && statusesOf(pod).some(({ state }) => state?.running);
 }
 
 export function conditionOf(

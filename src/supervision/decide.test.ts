@@ -92,6 +92,26 @@ describe("giving up", () => {
     expect(judge(pod("killed"), 0).types).toEqual(["Explain", "Record"]);
   });
 
+  describe("an evicted pod that is called Failed while its container still shows as running", () => {
+    const message = "Pod ephemeral local storage usage exceeds the total limit of containers 1M. ";
+    const evicted = pod("running", { status: { phase: "Failed", reason: "Evicted", message } });
+    const rules = { keep: { failedPod: "0s" } };
+
+    it("is neither recorded nor deleted before its exit can have been reported", () => {
+      expect(judge(evicted, 10 * SECOND, { rules })).toMatchObject({ types: [], wakeAfter: MINUTE });
+    });
+
+    it("is recorded as it stands once it has gone, or when no exit comes", () => {
+      expect(judge(evicted, SECOND, { isGone: true }).types).toEqual(["Explain", "Record"]);
+      expect(judge(evicted, MINUTE, { rules }).types).toEqual(["Explain", "Record", "DeletePod"]);
+    });
+
+    it("is not waited for if no kubelet failed it", () => {
+      const conditions = [{ type: "DisruptionTarget", status: "True", reason: "DeletionByPodGC" }];
+      expect(judge(pod("running", { status: { phase: "Failed", conditions } }), 0).types).toContain("Record");
+    });
+  });
+
   it("leaves a pod whose init container has failed to fail by itself", () => {
     const status = { initContainerStatuses: [{ name: "init", restartCount: 0, state: STATES.crashed }] };
     const failing = pod("starting", { spec: { initContainers: [{ name: "init" }] }, status });

@@ -2,7 +2,7 @@ import { POLICY_DEFAULTS } from "../api/policy.ts";
 import { MINUTE, parseDuration, SECOND } from "../api/time.ts";
 import { isFinished, nodeClockLag } from "../pods/state.ts";
 import { act, type Decision, type Facts, NOTHING, waitUntil } from "./facts.ts";
-import { endedAt, isUncountedByJob } from "./pod-life.ts";
+import { endedAt, exitDueBy, isUncountedByJob } from "./pod-life.ts";
 
 /** The least time that an owner gets to read a result from its pod. */
 const READING_TIME = MINUTE;
@@ -13,6 +13,7 @@ export function decideKeep(facts: Facts, now: number): Decision {
   if (!rules || !isFinished(pod) || pod.metadata?.deletionTimestamp) return NOTHING;
   // A controller that we do not know may run the work again if its pod goes. A Job that we cannot see may have one.
   if (facts.hasUnknownController || facts.job === "missing" || isUncountedByJob(pod)) return NOTHING;
+  if (now < exitDueBy(pod)) return waitUntil(exitDueBy(pod));
   const keep = diagnosis.reason === "Succeeded" ? "succeededPod" : "failedPod";
   const durationOf = (kind: typeof keep): number => parseDuration(rules.keep?.[kind] ?? POLICY_DEFAULTS.keep[kind]);
   // To its owner, a pod that was evicted and exited 0 is a success, and it stays where successes are kept for ever.

@@ -3,9 +3,9 @@
 import type { ContainerStatus, Pod } from "../api/kubernetes.ts";
 import { DIAGNOSIS_CONDITION, HOLD_FINALIZER } from "../api/names.ts";
 import { containerStatusOf, statusesOf } from "../api/pod.ts";
-import { latestOf, parseTime, SECOND } from "../api/time.ts";
+import { latestOf, MINUTE, parseTime, SECOND } from "../api/time.ts";
 import { containerNames, isLost } from "../pods/containers.ts";
-import { nodeClockLag, trueCondition } from "../pods/state.ts";
+import { isFailedButRunning, nodeClockLag, trueCondition } from "../pods/state.ts";
 
 export function isHeld(pod: Pod): boolean {
   return pod.metadata?.finalizers?.includes(HOLD_FINALIZER) ?? false;
@@ -60,4 +60,12 @@ export function endedAt(pod: Pod): number {
   const deadline = status?.reason === "DeadlineExceeded" ? (spec?.activeDeadlineSeconds ?? 0) * SECOND : 0;
   const started = (parseTime(status?.startTime) ?? 0) + deadline;
   return Math.max(exit ?? 0, started, latestOf([metadata?.creationTimestamp, ...transitions].map(parseTime)) ?? 0);
+}
+
+/**
+ * Until when to wait for the exit of a pod that its kubelet has already called Failed, or 0 if none is due. An exit of 0
+ * even turns the pod Succeeded. The garbage collector fails a lost node's pods with no reason, and no exit follows.
+ */
+export function exitDueBy(pod: Pod): number {
+  return pod.status?.reason && isFailedButRunning(pod) ? endedAt(pod) + nodeClockLag(pod) + MINUTE : 0;
 }

@@ -8,7 +8,7 @@ import { isFailingByItself, runsToCompletion } from "../runs/work.ts";
 import { type Action, type Decision, type Facts, NOTHING, waitUntil } from "./facts.ts";
 import { isGivenUp } from "./give-up.ts";
 import { topicOf } from "./memory.ts";
-import { endedAt } from "./pod-life.ts";
+import { endedAt, exitDueBy } from "./pod-life.ts";
 
 /** Healthy pods pass through short waits, and what killed a container can show just after its exit. */
 const SETTLING_TIME = 5 * SECOND;
@@ -36,6 +36,7 @@ export function decideReport(facts: Facts, remark: string | undefined, now: numb
   const { pod, memory, isGone } = facts;
   const diagnosis = facts.rules && !isGivenUp(facts, now) ? causeToReport(facts, remark) : undefined;
   if (!diagnosis) return NOTHING;
+  if (!isGone && now < exitDueBy(pod)) return waitUntil(exitDueBy(pod));
   const isOver = isGone || isFinished(pod);
   const failed = hasFailed({ pod, diagnosis });
 

@@ -4,7 +4,7 @@ import type { Pod } from "../api/kubernetes.ts";
 import { containerStatusOf, statusesOf } from "../api/pod.ts";
 import { MINUTE, parseTime, SECOND } from "../api/time.ts";
 import { isLost, isStartError } from "../pods/containers.ts";
-import { conditionOf, isFinished, mainContainerOf, trueCondition } from "../pods/state.ts";
+import { conditionOf, isFailedButRunning, isFinished, mainContainerOf, trueCondition } from "../pods/state.ts";
 import type { TaskFacts } from "./facts.ts";
 
 export type Fate =
@@ -30,8 +30,7 @@ export function fateOf(pod: Pod, facts: Pick<TaskFacts, "isNodeReady">, now: num
   const hasFailed = pod.status?.phase === "Failed";
   // The garbage collector fails the pods of a lost node, and leaves their containers as last reported.
   if (hasFailed && disruption === "DeletionByPodGC") return { state: "unconfirmed" };
-  // A kubelet that evicts a pod can report it Failed some seconds before its containers have stopped.
-  const isStillStopping = hasFailed && statusesOf(pod).some(({ state }) => state?.running);
+  const isStillStopping = isFailedButRunning(pod);
   if (isStillStopping && isReady === false) return { state: "unconfirmed" };
   if (isFinished(pod) && !isStillStopping) return { state: "over" };
   if (deletedAt === undefined) return { state: "live" };

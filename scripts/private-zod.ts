@@ -8,5 +8,9 @@ export const privateZod: Plugin = {
     build.onLoad({ filter: /zod.v4.core.(core|registries)\.js$/ }, async ({ path }) => ({
       contents: `const globalThis = {};\n${await readFile(path, "utf8")}`,
     }));
+    // The MCP library takes all of zod, whose other languages would then be loaded by every command that uses it.
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
   },
 };

@@ -4,18 +4,11 @@
  * The stretch is read as if a space came before it, so that a word can ask to be at the start of a line or after a space.
  */
 export function wordSearch(words: readonly string[]): (text: string, from: number, to: number) => boolean {
-  const letters = [...new Set(words.join("").toLowerCase())];
-  const columnOf = new Uint8Array(2 ** 16);
-  for (const [index, letter] of letters.entries()) {
-    for (const form of [letter, letter.toUpperCase()]) columnOf[form.charCodeAt(0)] = index + 1;
-  }
-  const width = letters.length + 1;
-  const table = tableOf(
-    words.map((word) => [...word].map((letter) => columnOf[letter.charCodeAt(0)] ?? 0)),
-    width,
-  );
-  const start = table[columnOf[" ".charCodeAt(0)] ?? 0] ?? 0;
+  // Most commands load this and never read a log.
+  let built: Automaton | undefined;
   return (text, from, to) => {
+    built ??= automatonOf(words);
+    const { columnOf, table, start } = built;
     let row = start;
     for (let at = from; at < to; at++) {
       row = table[row + (columnOf[text.charCodeAt(at)] as number)] as number;
@@ -23,6 +16,26 @@ export function wordSearch(words: readonly string[]): (text: string, from: numbe
     }
     return false;
   };
+}
+
+interface Automaton {
+  /** By character code. */
+  columnOf: Uint8Array;
+  table: Int32Array;
+  start: number;
+}
+
+function automatonOf(words: readonly string[]): Automaton {
+  const letters = [...new Set(words.join("").toLowerCase())];
+  const columnOf = new Uint8Array(2 ** 16);
+  for (const [index, letter] of letters.entries()) {
+    for (const form of [letter, letter.toUpperCase()]) columnOf[form.charCodeAt(0)] = index + 1;
+  }
+  const table = tableOf(
+    words.map((word) => [...word].map((letter) => columnOf[letter.charCodeAt(0)] ?? 0)),
+    letters.length + 1,
+  );
+  return { columnOf, table, start: table[columnOf[" ".charCodeAt(0)] ?? 0] ?? 0 };
 }
 
 const FOUND = -1;

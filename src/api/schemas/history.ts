@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { HISTORIES } from "../history.ts";
-import { AGE_COLUMN, type CustomResourceDefinition, defineCrd } from "./crd.ts";
+import { AGE_COLUMN, type CrdOptions } from "./crd.ts";
 import { flag, text } from "./fields.ts";
 
 const moment = z.iso.datetime({ offset: true });
@@ -117,7 +117,7 @@ const outline = z
   // Otherwise managedFields would list every field a second time.
   .meta({ "x-kubernetes-map-type": "atomic" });
 
-export const historyCrd: CustomResourceDefinition = defineCrd({
+export const historyCrd: CrdOptions = {
   resource: HISTORIES,
   shortNames: ["wh"],
   schema: z
@@ -129,4 +129,4 @@ export const historyCrd: CustomResourceDefinition = defineCrd({
     { name: "Last success", type: "date", jsonPath: ".spec.lastSuccess.finishedAt" },
     AGE_COLUMN,
   ],
-});
+};

@@ -3,7 +3,7 @@ import { LABEL_KEY, LABEL_VALUE } from "../name-patterns.ts";
 import { CLUSTER_POLICIES, POLICIES, POLICY_DEFAULTS, RECLAIM_TRIGGERS } from "../policy.ts";
 import type { Resource } from "../resources.ts";
 import { SELECTOR_OPERATORS } from "../selector.ts";
-import { AGE_COLUMN, type CustomResourceDefinition, defineCrd } from "./crd.ts";
+import { AGE_COLUMN, type CrdOptions } from "./crd.ts";
 import {
   conditions,
   duration,
@@ -126,9 +126,9 @@ const status = z.strictObject({
   claims: sectionStatus,
 });
 
-function policyCrdOf(resource: Resource, shortName: string, fields: z.ZodObject): CustomResourceDefinition {
+function policyCrdOf(resource: Resource, shortName: string, fields: z.ZodObject): CrdOptions {
   const ready = '.status.conditions[?(@.type=="Ready")]';
-  return defineCrd({
+  return {
     resource,
     shortNames: [shortName],
     schema: z
@@ -148,7 +148,7 @@ function policyCrdOf(resource: Resource, shortName: string, fields: z.ZodObject)
       AGE_COLUMN,
       { name: "Message", type: "string", jsonPath: `${ready}.message`, priority: 1 },
     ],
-  });
+  };
 }
 
 export const clusterPolicySpecSchema = spec.extend({
@@ -157,5 +157,5 @@ export const clusterPolicySpecSchema = spec.extend({
     .describe("Which namespaces. Default: all but the system's and taskwarden's own, which must be named."),
 });
 
-export const policyCrd: CustomResourceDefinition = policyCrdOf(POLICIES, "wp", spec);
-export const clusterPolicyCrd: CustomResourceDefinition = policyCrdOf(CLUSTER_POLICIES, "cwp", clusterPolicySpecSchema);
+export const policyCrd: CrdOptions = policyCrdOf(POLICIES, "wp", spec);
+export const clusterPolicyCrd: CrdOptions = policyCrdOf(CLUSTER_POLICIES, "cwp", clusterPolicySpecSchema);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { POST_MORTEMS } from "../postmortem.ts";
-import { type CustomResourceDefinition, defineCrd } from "./crd.ts";
+import type { CrdOptions } from "./crd.ts";
 import { flag, text, timestamp } from "./fields.ts";
 
 const pod = z.strictObject({
@@ -92,7 +92,7 @@ export const postMortemSpecSchema = z
   // Otherwise managedFields would list every field a second time.
   .meta({ "x-kubernetes-map-type": "atomic" });
 
-export const postMortemCrd: CustomResourceDefinition = defineCrd({
+export const postMortemCrd: CrdOptions = {
   resource: POST_MORTEMS,
   shortNames: ["pm"],
   schema: z
@@ -108,4 +108,4 @@ export const postMortemCrd: CustomResourceDefinition = defineCrd({
     { name: "Pod", type: "string", jsonPath: ".spec.pod.name", priority: 1 },
     { name: "Message", type: "string", jsonPath: ".spec.diagnosis.message", priority: 1 },
   ],
-});
+};

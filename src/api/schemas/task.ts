@@ -2,7 +2,7 @@ import * as z from "zod";
 import { FILLED_LABEL_VALUE } from "../name-patterns.ts";
 import { TASKS } from "../resources.ts";
 import { TASK_DEFAULTS } from "../task.ts";
-import { AGE_COLUMN, type CustomResourceDefinition, defineCrd } from "./crd.ts";
+import { AGE_COLUMN, type CrdOptions } from "./crd.ts";
 import {
   conditions,
   duration,
@@ -203,7 +203,7 @@ const status = z.strictObject({
   conditions: conditions.optional().describe("Succeeded, Finished, Reconciling and Stalled."),
 });
 
-export const taskCrd: CustomResourceDefinition = defineCrd({
+export const taskCrd: CrdOptions = {
   resource: TASKS,
   shortNames: ["wt"],
   schema: z
@@ -224,4 +224,4 @@ export const taskCrd: CustomResourceDefinition = defineCrd({
     { name: "Error", type: "string", jsonPath: ".status.error.kind", priority: 1 },
     { name: "Message", type: "string", jsonPath: ".status.message", priority: 1 },
   ],
-});
+};

@@ -18,7 +18,7 @@ it.each([1, 2, 3, 4, 5])("wakes each key once, at the earliest time that it was 
   const random = seeded(seed);
   const { timers, clock, woken } = manualTimers();
   const wanted = new Map();
-  const span = () => random.between(1, random.pick([SECOND, 11 * MINUTE, HOUR, DAY]));
+  const span = () => random.between(1, random.pick([SECOND, 2 * MINUTE, HOUR, DAY]));
   for (let step = 0; step < 2000; step++) {
     const key = `key-${random.between(1, 30)}`;
     if (random.chance(0.1)) {

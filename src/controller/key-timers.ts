@@ -2,7 +2,7 @@ import { MINUTE } from "../api/time.ts";
 import type { Clock } from "./clock.ts";
 
 /** A timer takes more memory than a finished task, so a key gets its own only when its time is this near. */
-const NEAR = 10 * MINUTE;
+const NEAR = MINUTE;
 
 interface Timer {
   time: number;
@@ -25,7 +25,11 @@ export class KeyTimers {
   setBy(key: string, time: number): void {
     if (!(time < (this.#near.get(key)?.time ?? this.#far.get(key) ?? Infinity))) return;
     this.cancel(key);
-    this.#place(key, time);
+    if (time <= this.clock.now() + NEAR) this.#giveTimer(key, time);
+    else {
+      this.#far.set(key, time);
+      this.#reviewBy(time);
+    }
   }
 
   cancel(key: string): void {
@@ -34,25 +38,27 @@ export class KeyTimers {
     this.#far.delete(key);
   }
 
-  #place(key: string, time: number): void {
-    if (time <= this.clock.now() + NEAR) {
-      this.#near.set(
-        key,
-        this.#timer(time, () => this.wake(key)),
-      );
-      return;
-    }
-    this.#far.set(key, time);
-    if (this.#review && this.#review.time <= time) return;
-    this.#review?.cancel();
-    this.#review = this.#timer(time, () => this.#placeFarOnes());
+  #promoteNearOnes(): void {
+    const horizon = this.clock.now() + NEAR;
+    let next = Infinity;
+    this.#far.forEach((time, key) => {
+      if (time > horizon) next = Math.min(next, time);
+      else this.#giveTimer(key, time);
+    });
+    this.#review = undefined;
+    this.#reviewBy(next);
   }
 
-  #placeFarOnes(): void {
-    const far = [...this.#far];
-    this.#far.clear();
-    this.#review = undefined;
-    for (const [key, time] of far) this.#place(key, time);
+  #giveTimer(key: string, time: number): void {
+    const timer = this.#timer(time, () => this.wake(key));
+    this.#far.delete(key);
+    this.#near.set(key, timer);
+  }
+
+  #reviewBy(time: number): void {
+    if (time >= (this.#review?.time ?? Infinity)) return;
+    this.#review?.cancel();
+    this.#review = this.#timer(time, () => this.#promoteNearOnes());
   }
 
   #timer(time: number, callback: () => void): Timer {

@@ -257,8 +257,8 @@ function isSafeToRetry({ method = "GET" }: Request, error: unknown): boolean {
 /** By events, since setting up an async iterator costs more than reading a small reply. */
 function readBody(response: IncomingMessage): Promise<string> {
   return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    response.on("data", (chunk: Buffer) => chunks.push(chunk));
-    finished(response, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks).toString())));
+    const pieces: string[] = [];
+    response.setEncoding("utf8").on("data", (piece: string) => pieces.push(piece));
+    finished(response, (error) => (error ? reject(error) : resolve(pieces.join(""))));
   });
 }

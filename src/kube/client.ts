@@ -22,11 +22,14 @@ export interface ListOptions<T> extends Selection, CallOptions {
   pageSize?: number | undefined;
 }
 
-export interface WriteOptions extends CallOptions {
-  subresource?: string | undefined;
-  query?: Query | undefined;
+export interface ReplyOptions extends CallOptions {
   /** `METADATA_ONLY` spares both sides the rest of a reply that nobody reads. */
   accept?: string | undefined;
+}
+
+export interface WriteOptions extends ReplyOptions {
+  subresource?: string | undefined;
+  query?: Query | undefined;
 }
 
 export interface PatchOptions extends WriteOptions {
@@ -80,12 +83,12 @@ export class KubeClient {
     return this.transport.clock.now();
   }
 
-  get<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options?: CallOptions): Promise<T> {
+  get<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options?: ReplyOptions): Promise<T> {
     return this.#request({ ...options, path: pathOf(resource, name) });
   }
 
   /** As `get`, but undefined when there is no such object. */
-  find<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options?: CallOptions): Promise<T | undefined> {
+  find<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options?: ReplyOptions): Promise<T | undefined> {
     return this.get(resource, name, options).catch(ignore(404));
   }
 

@@ -17,7 +17,10 @@ export class Admission {
     private readonly quotas: Store<ResourceQuota>,
     private readonly wake: QuotaLineOptions["wake"],
   ) {
-    quotas.subscribe((quota, previous) => this.#lines.get((quota ?? previous)?.metadata?.namespace ?? "")?.advance());
+    quotas.subscribe((quota, previous) => {
+      const namespace = (quota ?? previous)?.metadata?.namespace ?? "";
+      this.#lines.get(namespace)?.onQuotas(quotas.inNamespace(namespace));
+    });
   }
 
   /** `send` makes the request, once it is the task's turn. */

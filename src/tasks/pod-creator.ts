@@ -36,12 +36,13 @@ export class PodCreator {
 
   create(task: WardenTask, pod: Pod, cacheAge: Stopwatch | undefined): ReturnType<typeof createPod> {
     const { client } = this.context;
+    const brief = { accept: METADATA_ONLY };
     return createOnce({
       cacheAge,
       startStopwatch,
-      podExists: async () => (await client.find(PODS, nameOf(pod))) !== undefined,
+      podExists: async () => (await client.find(PODS, nameOf(pod), brief)) !== undefined,
       isTaskUnchanged: async () =>
-        (await client.find(TASKS, nameOf(task)))?.metadata?.resourceVersion === task.metadata?.resourceVersion,
+        (await client.find(TASKS, nameOf(task), brief))?.metadata?.resourceVersion === task.metadata?.resourceVersion,
       create: async (lastCheck) => {
         const age = startStopwatch();
         const result = await createPod(client.guarded(lastCheck), pod, METADATA_ONLY);

@@ -20,7 +20,7 @@ async function blockedLine() {
   line.refused("large", REFUSED);
   const pass = async (ms) => {
     state.now += ms;
-    line.advance();
+    line.onQuotas([state.quota]);
     await settle();
     return state.called.splice(0);
   };
@@ -28,7 +28,7 @@ async function blockedLine() {
     state.quota = quota(used);
     return pass(1000);
   };
-  return { line, change, pass };
+  return { line, change, pass, state };
 }
 
 describe("a quota's line", () => {
@@ -41,6 +41,18 @@ describe("a quota's line", () => {
     expect(await change("0")).toEqual([]);
     line.leave("old");
     expect(await change("0")).toEqual(["large"]);
+  });
+
+  it.each([
+    ["reads the quotas afresh just after a turn", 1000, []],
+    ["believes the watch once it has stood still", 5000, ["large"]],
+  ])("%s", async (_, stoodFor, called) => {
+    const { line, state } = await blockedLine();
+    await settle();
+    state.now = stoodFor;
+    line.onQuotas([quota("0")]);
+    await settle();
+    expect(state.called).toEqual(called);
   });
 
   it("tells a follower why it waits without asking the server", async () => {

@@ -1,5 +1,5 @@
 import type { ResourceQuota } from "../api/kubernetes.ts";
-import { MINUTE } from "../api/time.ts";
+import { MINUTE, SECOND } from "../api/time.ts";
 import type { Clock } from "../controller/clock.ts";
 import { parseQuotaRefusal } from "../diagnosis/diagnose-refusal.ts";
 import { backoff } from "../kube/backoff.ts";
@@ -17,6 +17,8 @@ export interface QuotaLineOptions {
 
 /** The line stands still for this many of a task's pauses, 1.5 s in all. Then the fault may well be the task's own. */
 const SETBACKS_WAITED_FOR = 4;
+/** For this long after a turn, news from the watch may be older than the pod that was created in it. */
+const WATCH_LAG = 5 * SECOND;
 
 interface Place {
   key: string;
@@ -40,6 +42,7 @@ export class QuotaLine {
   /** Only a quota that has really refused a pod is trusted to refuse the next. */
   readonly #proven = new Set<string>();
   #holder: string | undefined;
+  #lastTurnEnded = -Infinity;
   #changed = false;
   #advancing = false;
   #cancelTimer: (() => void) | undefined;
@@ -57,7 +60,7 @@ export class QuotaLine {
     if (place) return place.blockedBy ? { type: "blocked", refusal: place.blockedBy } : { type: "queued" };
     this.#places.set(key, { key, createdAt, demand, charged: new Map(), setbacks: 0, notBefore: 0 });
     if (this.#places.size > 1) {
-      this.advance();
+      this.#advance();
       return { type: "queued" };
     }
     this.#holder = key;
@@ -94,8 +97,14 @@ export class QuotaLine {
     if (this.#places.delete(key)) this.#endTurn(key);
   }
 
-  /** Call it when a quota has changed. */
-  advance(): void {
+  /** Call it with the cache's quotas when one has changed. A line that has stood still acts on them at once. */
+  onQuotas(cached: readonly ResourceQuota[]): void {
+    const isStill = this.#holder === undefined && !this.#advancing;
+    if (isStill && this.options.clock.now() >= this.#lastTurnEnded + WATCH_LAG) this.#callNext(cached);
+    else this.#advance();
+  }
+
+  #advance(): void {
     this.#changed = true;
     if (!this.#advancing) void this.#advanceWhileChanging();
   }
@@ -103,7 +112,8 @@ export class QuotaLine {
   #endTurn(key: string): void {
     if (this.#holder !== key) return;
     this.#holder = undefined;
-    this.advance();
+    this.#lastTurnEnded = this.options.clock.now();
+    this.#advance();
   }
 
   async #advanceWhileChanging(): Promise<void> {
@@ -136,7 +146,7 @@ export class QuotaLine {
         return;
       }
     }
-    if (retryAt < Infinity) this.#cancelTimer = clock.at(retryAt, () => this.advance());
+    if (retryAt < Infinity) this.#cancelTimer = clock.at(retryAt, () => this.#advance());
   }
 
   #shortageFor({ demand, charged }: Place, quotas: readonly ResourceQuota[]): QuotaShortage | undefined {

@@ -3,6 +3,7 @@ import { type KubeObject, nameOf, type ObjectName } from "../api/kubernetes.ts";
 import type { Resource } from "../api/resources.ts";
 import { MINUTE } from "../api/time.ts";
 import { hasCode, ignore } from "./errors.ts";
+import { type Page, pagesOf } from "./pages.ts";
 import type { Query, Request, Transport } from "./transport.ts";
 
 export type CallOptions = Pick<Request, "signal" | "timeout" | "retries">;
@@ -42,11 +43,6 @@ export interface DeleteOptions extends CallOptions {
   ifUnchanged?: boolean;
   gracePeriodSeconds?: number;
   propagationPolicy?: "Background" | "Foreground" | "Orphan";
-}
-
-interface Page<T> {
-  metadata?: { resourceVersion?: string; continue?: string };
-  items?: T[] | null;
 }
 
 const PATCH_TYPES = {
@@ -102,28 +98,27 @@ export class KubeClient {
     options: ListOptions<T> = {},
   ): Promise<{ items: T[]; resourceVersion: string }> {
     const { namespace, labelSelector, fieldSelector, metadataOnly, trim, pageSize = 500, ...call } = options;
-    let items: T[] = [];
-    let next: string | undefined;
-    for (let restarts = 0; ; ) {
-      let page: Page<T>;
+    const readPage = (token?: string): Promise<Page<T>> =>
+      this.#request({
+        timeout: MINUTE,
+        ...call,
+        path: pathOf(resource, { namespace }),
+        query: { labelSelector, fieldSelector, limit: pageSize, continue: token },
+        accept: metadataOnly ? acceptMetadata("PartialObjectMetadataList") : undefined,
+      });
+    for (let restarts = 0; ; restarts++) {
+      const items: T[] = [];
+      let resourceVersion: string | undefined;
       try {
-        page = await this.#request({
-          timeout: MINUTE,
-          ...call,
-          path: pathOf(resource, { namespace }),
-          query: { labelSelector, fieldSelector, limit: pageSize, continue: next },
-          accept: metadataOnly ? acceptMetadata("PartialObjectMetadataList") : undefined,
-        });
+        for await (const page of pagesOf(readPage)) {
+          for (const item of page.items ?? []) items.push(prepare(resource, item, trim));
+          resourceVersion = page.metadata?.resourceVersion ?? "";
+        }
+        return { items, resourceVersion: resourceVersion ?? "" };
       } catch (error) {
         // An expired continue token: the pages so far belong to a version that is gone.
-        if (!next || !hasCode(error, 410) || ++restarts > 3) throw error;
-        items = [];
-        next = undefined;
-        continue;
+        if (resourceVersion === undefined || !hasCode(error, 410) || restarts >= 3) throw error;
       }
-      for (const item of page.items ?? []) items.push(prepare(resource, item, trim));
-      next = page.metadata?.continue || undefined;
-      if (!next) return { items, resourceVersion: page.metadata?.resourceVersion ?? "" };
     }
   }
 

@@ -1,15 +1,19 @@
 import { messageOf } from "../api/errors.ts";
-import { type Excerpt, positionAt, type ValueSink } from "./excerpt.ts";
+import { type Excerpt, lineAt, positionAt, type ValueSink } from "./excerpt.ts";
 import { FileFault, LIMITS, tooDeep, tooLarge } from "./limits.ts";
 
 const NEWLINE = 0x0a;
-const SPACE = 0x20;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
+/**
+ * Whole strings, and whatever else is no bracket. It stops at a string that does not end on its line. The repeats are
+ * counted because millions of them would overflow the pattern's stack.
+ */
+const UP_TO_A_BRACKET = /[^"{}[\]]*(?:"[^"\\\n]*(?:\\.[^"\\\n]*){0,500}"[^"{}[\]]*){0,500}/y;
 
 /**
  * Finds the end of one top-level JSON value. If that is an array or has `items`, each item is parsed as soon as it
@@ -77,13 +81,18 @@ export class JsonSplitter {
     return new FileFault(`is cut short: it ends at line ${this.line}, inside the JSON begun at line ${open.firstLine}`);
   }
 
-  /** The hot loop: every character of a dump passes through here once. */
+  /** Every character of a dump passes through here. The pattern is twice as fast as the loop, which does the rest. */
   #nextBracket(text: string, from: number): number {
     let inString = this.#inString;
     let at = this.#escaped ? from + 1 : from;
+    if (!inString) {
+      UP_TO_A_BRACKET.lastIndex = from;
+      UP_TO_A_BRACKET.test(text);
+      at = UP_TO_A_BRACKET.lastIndex;
+      this.line = lineAt({ text: text.slice(from, at), firstLine: this.line }, Infinity);
+    }
     for (; at < text.length; at++) {
       const code = text.charCodeAt(at);
-      if (code === SPACE) continue;
       if (code === QUOTE) inString = !inString;
       else if (code === NEWLINE) {
         if (inString) throw new FileFault(`is not valid JSON: a string is cut short or wrapped at line ${this.line}`);

@@ -81,6 +81,14 @@ describe("forms", () => {
     await fc.assert(property, { seed: 1 });
   });
 
+  it.each([
+    ["strings", Array(2_500_000).fill("")],
+    ["escapes", "\n".repeat(3_800_000)],
+  ])("reads millions of %s that arrive in one piece", async (_, x) => {
+    const text = JSON.stringify({ ...pod, x });
+    expect((await read(text, text.length))[0].x.length).toBe(x.length);
+  });
+
   it("gives items the kind of a list that names it last", async () => {
     const nodes = { apiVersion: "v1", items: [{ metadata: { name: "a" } }], kind: "NodeList" };
     for (const write of [json, yaml]) expect(await read(write(nodes))).toMatchObject([{ kind: "Node" }]);

@@ -15,7 +15,7 @@ import type { Lookup } from "../kube/store.ts";
 import type { Surroundings } from "../pods/evidence.ts";
 import { relatedKeysOf, relatedKeysOfEvent } from "../pods/related-events.ts";
 import { trueCondition } from "../pods/state.ts";
-import { trimEvent, trimNode, trimPod } from "../pods/trim.ts";
+import { trimEventForCache, trimNode, trimPod } from "../pods/trim.ts";
 import { keepWhatRan } from "../pods/what-ran.ts";
 import type { ControllerContext } from "./context.ts";
 import { EVENT_SOURCE } from "./event-recorder.ts";
@@ -51,7 +51,7 @@ export function clusterCache(context: Pick<ControllerContext, "watch" | "namespa
   // Whole pods are large, and what a page of them leaves behind sets the peak of memory.
   const pods = context.watch(PODS, { trim: trimForCache, pageSize: 100 });
   const fieldSelector = [`source!=${EVENT_SOURCE}`, ...ROUTINE_REASONS.map((reason) => `reason!=${reason}`)].join(",");
-  const events = context.watch(EVENTS, { trim: trimEvent, fieldSelector });
+  const events = context.watch(EVENTS, { trim: trimEventForCache, fieldSelector });
   const nodes = context.watch(NODES, { trim: trimNode, optional: true });
   const quotas = context.watch(QUOTAS);
   const claims = context.watch(CLAIMS, { optional: true });

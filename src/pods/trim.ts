@@ -147,18 +147,18 @@ const trimCoreEvent = kind<Event>({
   reportingComponent: text,
 });
 
-/** A cache's Events come back at each diagnosis of their pod, which may have thousands. */
-const trimmedEvents = new WeakSet<Event>();
+const cachedEvents = new WeakSet<Event>();
 
-/** Takes an Event of either API, and returns a core one. */
-export function trimEvent(event: Event): Event {
-  if (trimmedEvents.has(event)) return event;
-  const trimmed = trimEitherEvent(event);
-  trimmedEvents.add(trimmed);
+/** For a cache, whose Events come back at each diagnosis of a pod that may have thousands. They are trimmed only once. */
+export function trimEventForCache(event: Event): Event {
+  const trimmed = trimEvent(event);
+  cachedEvents.add(trimmed);
   return trimmed;
 }
 
-function trimEitherEvent(event: Event): Event {
+/** Takes an Event of either API, and returns a core one. */
+export function trimEvent(event: Event): Event {
+  if (cachedEvents.has(event)) return event;
   const raw: unknown = event;
   if (!isRecord(raw) || !raw.regarding) return trimCoreEvent(event);
   return trimCoreEvent({

@@ -53,10 +53,15 @@ export interface Finding extends Details {
 
 type MakeFinding = (reason: Reason, details: Details) => Finding;
 
-export const healthy: MakeFinding = (reason, details) => ({ ...details, reason, outlook: "healthy" });
-export const waiting: MakeFinding = (reason, details) => ({ ...details, reason, outlook: "waiting" });
-export const fatal: MakeFinding = (reason, details) => ({ ...details, reason, outlook: "fatal" });
-export const retryable: MakeFinding = (reason, details) => ({ ...details, reason, outlook: "retryable" });
+function withOutlook(outlook: Outlook): MakeFinding {
+  // Node.js 20 gives each `{ ...old, newField }` a hidden class of its own, which slows every reader of it.
+  return (reason, details) => Object.assign({}, details, { reason, outlook });
+}
+
+export const healthy = withOutlook("healthy");
+export const waiting = withOutlook("waiting");
+export const fatal = withOutlook("fatal");
+export const retryable = withOutlook("retryable");
 export const fatalAfterGrace: MakeFinding = (reason, details) => waiting(reason, { grace: {}, ...details });
 
 /** A wait cannot clear once its pod is over, so the question becomes whether another pod would do better. */

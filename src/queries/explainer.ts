@@ -54,10 +54,10 @@ export class Explainer {
 
   #evidence(object: KubeObject, snapshot: Snapshot): Evidence {
     const previous = this.#previous.get(identityOf(object));
-    if (object.kind !== PODS.kind) return { ...snapshot, previous, workload: object };
-    if (!isTrace(object)) return { ...snapshot, previous, pod: object as Pod };
+    if (object.kind !== PODS.kind) return { previous, workload: object, ...snapshot };
+    if (!isTrace(object)) return { previous, pod: object as Pod, ...snapshot };
     const { namespace = "", name = "", uid } = object.metadata ?? {};
-    return { ...snapshot, previous, gonePod: { namespace, name, uid } };
+    return { previous, gonePod: { namespace, name, uid }, ...snapshot };
   }
 }
 

@@ -1,3 +1,4 @@
+import { finished, type Readable } from "node:stream";
 import type { KubeObject, Status } from "../api/kubernetes.ts";
 import type { Resource } from "../api/resources.ts";
 import { SECOND } from "../api/time.ts";
@@ -49,9 +50,9 @@ export async function watch<T extends KubeObject>(
   });
   options.onOpen?.();
   const silence = setTimeout(() => response.destroy(), options.silenceTimeout ?? SILENCE_TIMEOUT);
+  let partial = "";
   try {
-    let partial = "";
-    for await (const chunk of untilBroken(response.setEncoding("utf8"))) {
+    await readUntilBroken(response, (chunk) => {
       silence.refresh();
       const lines = chunk.split("\n");
       lines[0] = partial + lines[0];
@@ -62,19 +63,28 @@ export async function watch<T extends KubeObject>(
         if (event.type === "ERROR") throw toWatchError(event.object);
         onEvent(event);
       }
-    }
+    });
   } finally {
     clearTimeout(silence);
     response.destroy();
   }
 }
 
-async function* untilBroken(stream: AsyncIterable<string>): AsyncGenerator<string> {
-  try {
-    yield* stream;
-  } catch {
+/** Rejects with what `onText` throws. It listens, because `for await` adds a tenth to the cost of a lone change. */
+function readUntilBroken(stream: Readable, onText: (text: string) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      try {
+        onText(text);
+      } catch (error) {
+        reject(error);
+        // Whatever has already arrived behind the error must not be passed on.
+        stream.destroy();
+      }
+    });
     // A reset is just an end: the caller resumes from the last version that it saw.
-  }
+    finished(stream, () => resolve());
+  });
 }
 
 function toWatchError(status: Status): ApiError {

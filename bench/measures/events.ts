@@ -10,6 +10,8 @@ import { cpuTimeOf } from "../gauges.ts";
 import { onLargeCluster, PATIENCE, variedPod } from "../large-cluster.ts";
 
 const EVENTS_A_SECOND = 20;
+/** Node.js compacts its heap about ten seconds after start-up, whether or not any Event comes. */
+const SETTLING = 20 * SECOND;
 
 function pendingPod(index: number, since: string, status: Pod["status"]): Pod {
   const { metadata, ...rest } = variedPod(index);
@@ -52,6 +54,7 @@ export async function noisyPod(figures: Figures, { rounds, scale }: Settings): P
     await onLargeCluster({ pods: 1, podAt: () => pod, objects, onWrite }, async ({ server, controller }) => {
       await eventually(() => told.length > 0 && server.isWatched("events"));
       match(told[0]?.message ?? "", /IP address/);
+      await sleep(SETTLING * scale);
       const cpuBefore = cpuTimeOf(controller);
       for (let at = listed; at < listed + more; at++) {
         server.send("events", "ADDED", failure(at));

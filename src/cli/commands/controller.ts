@@ -47,7 +47,7 @@ export function define(command: Command, io: Io): void {
 
 async function run(command: Command, flags: Flags, io: Io): Promise<void> {
   // The heap is mostly caches, and V8 would let it grow to four times their size before it collected any garbage.
-  setFlagsFromString("--heap-growing-percent=25");
+  setFlagsFromString("--heap-growing-percent=15");
   const address = parseAddress(flags.listen);
   const client = await connectFor(command);
   const log = pino(

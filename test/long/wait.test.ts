@@ -8,6 +8,7 @@ import {
   faultProxy,
   freshNamespace,
   kubeconfig,
+  kubectl,
   serviceAccountKubeconfig,
   spawnTaskwarden,
   startController,
@@ -82,11 +83,15 @@ describe.concurrent("wait, with nothing installed", () => {
     const { namespace, start } = await withNothingInstalled();
     const waiting = start("wait", "job/load", "--next", "--logs");
     await onceStarted(() => waiting.stderr.includes("to be created"));
-    // The third run is still going when the Job counts the second failure.
-    const script = `echo >>/runs/count; [ $(wc -l </runs/count) -lt 3 ] || sleep 1h; ${FAILS}`;
+    // The second run ends only once its log has been read, as a busy machine can take longer than the pod lasts. The
+    // third is still going when the Job counts the second failure.
+    const linger = "trap 'until [ -e /runs/go ]; do sleep 1; done' EXIT";
+    const script = `echo >>/runs/count; case $(wc -l </runs/count) in 1) ;; 2) ${linger};; *) sleep 1h;; esac; ${FAILS}`;
     const main = container(script, { volumeMounts: [{ name: "runs", mountPath: "/runs" }] });
     const pod = podSpec(main, { restartPolicy: "OnFailure", volumes: [{ name: "runs", emptyDir: {} }] });
     await createJob(namespace, "load", pod, { backoffLimit: 2 });
+    await onceStarted(() => waiting.stdout.includes("KeyError"));
+    await eventually(() => kubectl(["exec", "-n", namespace, "job/load", "--", "touch", "/runs/go"]));
     expect(await waiting.result).toMatchObject({
       code: 7,
       // A busy kubelet may have removed the first run's log before it reports any run.

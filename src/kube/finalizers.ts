@@ -3,13 +3,16 @@ import { PODS } from "../api/resources.ts";
 import { type KubeClient, METADATA_ONLY } from "./client.ts";
 import { ApiError, isNotFound } from "./errors.ts";
 
-/** Takes one finalizer off this very pod, whatever else has changed on it. Returns its metadata, if it has not gone. */
+/**
+ * Takes one finalizer off this very pod, whatever else has changed on it. The reply is not passed on, because it can
+ * mislead: when the write lets a deleted pod go, the API server answers with the version from before.
+ */
 export async function removePodFinalizer(
   client: KubeClient,
   pod: Pod,
   finalizer: string,
   { clearManagedFields = false }: { clearManagedFields?: boolean } = {},
-): Promise<Pod | undefined> {
+): Promise<void> {
   const patch = {
     metadata: {
       uid: pod.metadata?.uid,
@@ -19,10 +22,9 @@ export async function removePodFinalizer(
     },
   };
   try {
-    return await client.patch(PODS, nameOf(pod), patch, { type: "strategic", accept: METADATA_ONLY });
+    await client.patch(PODS, nameOf(pod), patch, { type: "strategic", accept: METADATA_ONLY });
   } catch (error) {
-    if (isNotFound(error) || isAnotherObject(error)) return undefined;
-    throw error;
+    if (!isNotFound(error) && !isAnotherObject(error)) throw error;
   }
 }
 

@@ -85,8 +85,7 @@ export class Executor implements Effects {
       case "HoldPod":
         return this.#hold(step, facts);
       case "ReleasePod":
-        wrote(pod, await removePodFinalizer(client, pod, HOLD_FINALIZER));
-        return facts.mode === "Enforce" ? this.#count(governing, step.type, pod) : DONE;
+        return this.#release(step, facts);
       case "FailPod":
         wrote(pod, await failPod(client, { ...step, pod, owner }, now()));
         return this.#countIntervention(step, pod, governing);
@@ -142,6 +141,13 @@ export class Executor implements Effects {
       if (!hasCode(error, 404, 409, 422)) log.warn({ pod: keyOf(pod), error: messageOf(error) }, "cannot hold a pod");
       return { type: "skipped" };
     }
+  }
+
+  async #release(step: Of<"ReleasePod">, { pod, governing, mode, memory }: Facts): Promise<undefined> {
+    await removePodFinalizer(this.options.client, pod, HOLD_FINALIZER);
+    this.options.wrote(pod, undefined);
+    // The cache can still show a hold that we took off. Writing again is harmless, but it is not another release.
+    if (mode === "Enforce" && memory.wasHeld !== false) this.#count(governing, step.type, pod);
   }
 
   async #delete(step: Intervention, { pod, governing }: Facts): Promise<undefined> {

@@ -17,7 +17,7 @@ export interface Memory {
   readonly announced?: string | undefined;
   /** We have failed it, though the cache may not show that yet. */
   readonly isFailed?: boolean;
-  /** If it has no hold now, someone took that off on purpose. */
+  /** True from our hold to our release, and false after that. If true of a pod with no hold, someone took that off. */
   readonly wasHeld?: boolean;
   /** The API server would not let it be failed. */
   readonly refusal?: { message: string; until: number };

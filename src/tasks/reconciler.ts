@@ -164,7 +164,8 @@ export class TaskReconciler {
   async #release(pod: Pod): Promise<void> {
     // Nobody applies to a pod that has succeeded, and tracking its fields' owners doubles the cost of this write.
     const options = { clearManagedFields: pod.status?.phase === "Succeeded" };
-    this.#cluster.pods.markOutdated(pod, await removePodFinalizer(this.context.client, pod, RESULT_FINALIZER, options));
+    await removePodFinalizer(this.context.client, pod, RESULT_FINALIZER, options);
+    this.#cluster.pods.markOutdated(pod);
   }
 
   #factsOf(task: WardenTask, pods: Pod[]): TaskFacts {

@@ -2,7 +2,8 @@ import { it } from "vitest";
 import { HOLD_FINALIZER } from "../../src/api/names.ts";
 import { recordedLogOf } from "../../src/api/postmortem.ts";
 import { PODS } from "../../src/api/resources.ts";
-import { client, eventually, freshNamespace, kubectl, startController } from "../support/index.ts";
+import { client, eventually, faultProxy, freshNamespace, kubectl, startController } from "../support/index.ts";
+import { sumOfMetric } from "../support/metrics.ts";
 import {
   CRASH,
   container,
@@ -51,4 +52,26 @@ it.concurrent("saves the log of a pod that fails and is deleted while no control
   await startController({ namespaces: [namespace] });
   expect(recordedLogOf(await postMortemOf(namespace, "load")).text).toContain("ImportError: load");
   await goes(namespace, "load");
+});
+
+it.concurrent("lets go of a deleted pod once, although the news that it has gone is late", async ({ expect }) => {
+  const namespace = await freshNamespace();
+  const proxy = await faultProxy();
+  const controller = await startController({ namespaces: [namespace], kubeconfig: proxy.kubeconfig });
+  await supervise(namespace, { holdFrom: "Start", holdFailed: "1h" });
+  await heldAndRunning(namespace, "load", `${GATE}; ${CRASH}`);
+  await open(namespace, "load");
+  await postMortemOf(namespace, "load");
+  await client.delete(PODS, await podInPhase(namespace, "load", "Failed"));
+
+  proxy.editWatches((line) => line.replace('"type":"DELETED"', '"type":"BOOKMARK"'));
+  await supervise(namespace, { holdFrom: "Start" });
+  await goes(namespace, "load");
+  // An edit of the policy has every cached pod looked at again, and the new pod's turn comes after that.
+  await supervise(namespace, { holdFrom: "Start", holdFailed: "1s" });
+  await heldAndRunning(namespace, "later", IDLE);
+
+  const writes = proxy.requests.filter(({ isWrite, path }) => isWrite && /\/pods\/load\b/.test(path));
+  expect(writes).toHaveLength(2);
+  expect(await sumOfMetric(controller, /^taskwarden_policy_actions_total.*"ReleasePod"/)).toBe(1);
 });

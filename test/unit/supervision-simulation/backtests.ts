@@ -20,6 +20,7 @@ async function tell(seed, policy) {
   const ignore = () => {};
   const onlooker = {
     ...{ beforeHold: ignore, beforeEndingJob: ignore, beforeDelete: ignore, beforeFailing: ignore },
+    ...{ beforeCounting: ignore, afterCrash: ignore },
     beforeStep({ type }) {
       if (type === "FailPod") failedAt ??= world.now;
     },

@@ -52,7 +52,7 @@ export class SimulatedController {
         publishFailure: () => !this.faulty || this.random.chance(0.7),
         keeper: { amend: async () => {}, readError: async () => ({ wasRead: false }) },
       },
-      status: { acted() {} },
+      status: { acted: (_section, _policy, action) => oracle.beforeCounting(action) },
       pacer: new Pacer(10),
       wrote() {},
       wake() {},
@@ -75,6 +75,7 @@ export class SimulatedController {
   crash() {
     const { world } = this;
     this.#memory = undefined;
+    this.oracle.afterCrash();
     const wall = () => world.now + world.scenario.controllerClock * SECOND;
     this.#clock = new ServerClock({ wall, monotonic: () => world.now });
     // A new process lists the pods before it decides anything.

@@ -87,5 +87,6 @@ export const GUARDS = {
     "if (!FAULTS_WITH_A_DEFAULT.has(diagnosis.reason) && !CAPACITY_WAITS.has(diagnosis.reason)) return false;",
     "",
   ],
+  "a release is counted once": [" && memory.wasHeld !== false", ""],
   "a failure that was cut short is taken back": ['actions.push({ type: "Retract" });', ";"],
 };

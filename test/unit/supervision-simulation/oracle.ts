@@ -17,6 +17,7 @@ function check(holds, rule) {
 export class Oracle {
   /** What the schedule has shown to happen, so that the test can tell that the rules were put to work. */
   seen = new Set();
+  #isReleaseCounted = false;
 
   constructor(world, node) {
     Object.assign(this, { world, node, owner: world.scenario.owner });
@@ -74,6 +75,18 @@ export class Oracle {
 
   beforeHold() {
     this.#checkOwner("held");
+    this.#isReleaseCounted = false;
+  }
+
+  beforeCounting(action) {
+    if (action !== "ReleasePod") return;
+    check(!this.#isReleaseCounted, "a policy's status counts each release once");
+    this.#isReleaseCounted = true;
+  }
+
+  /** A new process cannot know what the last one counted. */
+  afterCrash() {
+    this.#isReleaseCounted = false;
   }
 
   beforeEndingJob() {

@@ -13,7 +13,11 @@ const everyProject = {
 
 const noSandboxBecause = isTargetGiven() ? undefined : await checkRequirements().then(() => undefined, messageOf);
 
-function onCluster(name: string, groupOrder: number, testTimeout: number): TestProjectInlineConfiguration {
+function onCluster(
+  name: string,
+  groupOrder: number,
+  options: TestProjectInlineConfiguration["test"] = {},
+): TestProjectInlineConfiguration {
   const identity = { name, sequence: { groupOrder } };
   if (noSandboxBecause !== undefined) {
     return {
@@ -29,9 +33,10 @@ function onCluster(name: string, groupOrder: number, testTimeout: number): TestP
       // These tests mostly wait, so more of them run at once than there are cores.
       maxWorkers: 3,
       maxConcurrency: 8,
-      testTimeout,
+      testTimeout: 20 * MINUTE,
       // A hook may be queueing for a cluster of its own.
       hookTimeout: 20 * MINUTE,
+      ...options,
     },
   };
 }
@@ -60,11 +65,14 @@ export default defineConfig({
           env: { ...everyProject.env, WHOLE_SIMULATIONS: "true" },
         },
       },
-      onCluster("cluster", 1, 4 * MINUTE),
-      onCluster("long", 2, 20 * MINUTE),
-      onCluster("alone", 3, 20 * MINUTE),
-      onCluster("spark", 4, 20 * MINUTE),
-      onCluster("release", 5, 30 * MINUTE),
+      // Its files share a process as the unit tests do, and under the same rules.
+      onCluster("cluster", 1, { testTimeout: 4 * MINUTE, isolate: false }),
+      onCluster("long", 2),
+      // One file's browsers are enough to keep two cores busy.
+      onCluster("dashboard", 3, { maxWorkers: 1 }),
+      onCluster("alone", 4),
+      onCluster("spark", 5),
+      onCluster("release", 6, { testTimeout: 30 * MINUTE }),
     ],
   },
 });

@@ -3,7 +3,9 @@ import { cleanUp } from "./scope.ts";
 
 /** Starts the built executable, to be signalled or read as it runs. It is killed when the test ends. */
 export function spawnTaskwarden(args: string[], options?: drive.CommandOptions): drive.RunningCommand {
-  const command = drive.spawnTaskwarden(args, options);
+  // Tests name the authorities that they trust, and reading the machine's would slow every start of Node.js.
+  const env = { NODE_EXTRA_CA_CERTS: undefined, ...options?.env };
+  const command = drive.spawnTaskwarden(args, { ...options, env });
   cleanUp(() => command.kill("SIGKILL"));
   return command;
 }

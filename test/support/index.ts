@@ -1,5 +1,5 @@
 /**
- * Helpers for the tests in test/cluster and test/long, which share one cluster that has the CRDs installed.
+ * Helpers for the tests that need a cluster. The files of one folder share a cluster that has the CRDs installed.
  *
  *     it.concurrent("runs a task", async ({ expect }) => {
  *       const namespace = await freshNamespace();

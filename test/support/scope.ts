@@ -41,6 +41,9 @@ export async function runInScope(test: TestContext, runTest: () => Promise<void>
 }
 
 export async function closeScope(scope: Scope): Promise<void> {
+  // The next file may run in this process, and its failures have nothing to do with these reports.
+  scope.reports.length = 0;
+  scope.namespaces.length = 0;
   const errors: unknown[] = [];
   for (const action of scope.cleanUps.splice(0).reverse()) {
     try {

@@ -1,3 +1,5 @@
+/** What the dashboard says about each kind of trouble. */
+
 import { chmodSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { it } from "vitest";

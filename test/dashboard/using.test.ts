@@ -1,3 +1,5 @@
+/** How the dashboard behaves: live updates, the keyboard, search, rights and its guards. */
+
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { text } from "node:stream/consumers";

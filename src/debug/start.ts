@@ -1,16 +1,15 @@
 import type { Diagnosis } from "../api/diagnosis.ts";
 import { TaskwardenError } from "../api/errors.ts";
-import { type Event, keyOf, nameOf, type Pod } from "../api/kubernetes.ts";
+import { type Event, keyOf, type Pod } from "../api/kubernetes.ts";
 import { containerStatusOf } from "../api/pod.ts";
 import { EVENTS, PODS } from "../api/resources.ts";
-import { readFreshSurroundings } from "../controller/fresh-surroundings.ts";
 import { diagnose, nextChange } from "../diagnosis/diagnose.ts";
 import { Alarm } from "../kube/alarm.ts";
 import { fieldSelector, type KubeClient } from "../kube/client.ts";
 import { Informer } from "../kube/informer.ts";
 import { isFinished } from "../pods/state.ts";
-import { type Ruling, ruleOnWait } from "../runs/give-up.ts";
-import { type Limits, limitsOf } from "../runs/limits.ts";
+import { ruleAfresh } from "../queries/rule-afresh.ts";
+import { limitsOf } from "../runs/limits.ts";
 
 export interface StartOptions {
   container: string;
@@ -49,8 +48,7 @@ export async function awaitStart(
       const evidence = { pod, events: events.list(), previous };
       const diagnosis = diagnose(evidence, now);
       if (isFinished(pod)) return { pod, failure: diagnosis };
-      const cached = ruleOnWait({ pod, diagnosis, limits }, now);
-      const ruling = cached.type === "confirm" ? await ruleAfresh(client, pod, diagnosis, limits) : cached;
+      const ruling = await ruleAfresh(client, { pod, diagnosis, limits });
       if (ruling.type === "giveUp") return { pod, failure: ruling.diagnosis };
       if (diagnosis.outlook !== "healthy" && diagnosis.reason !== previous?.reason) onWaiting(diagnosis);
       previous = diagnosis;
@@ -64,11 +62,4 @@ export async function awaitStart(
     pods.stop();
     events.stop();
   }
-}
-
-async function ruleAfresh(client: KubeClient, cached: Pod, previous: Diagnosis, limits: Limits): Promise<Ruling> {
-  const fresh = await readFreshSurroundings(client, cached);
-  const pod = await client.get(PODS, nameOf(cached));
-  const now = client.now();
-  return ruleOnWait({ pod, diagnosis: diagnose({ pod, previous, ...fresh }, now), limits, fresh }, now);
 }

@@ -1,10 +1,8 @@
 import type { Diagnosis } from "../../api/diagnosis.ts";
-import { type KubeObject, nameOf, type Pod } from "../../api/kubernetes.ts";
+import type { KubeObject, Pod } from "../../api/kubernetes.ts";
 import { JOBS, PODS } from "../../api/resources.ts";
 import type { RunResult } from "../../api/run.ts";
 import { parseTime } from "../../api/time.ts";
-import { readFreshSurroundings } from "../../controller/fresh-surroundings.ts";
-import { diagnose } from "../../diagnosis/diagnose.ts";
 import { describeReason, wasStoppedShort } from "../../diagnosis/reasons.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import { ignore } from "../../kube/errors.ts";
@@ -15,9 +13,10 @@ import { listPostMortems } from "../../postmortems/lookup.ts";
 import { type Explained, Explainer } from "../../queries/explainer.ts";
 import { snapshotOfCluster } from "../../queries/from-cluster.ts";
 import { LogErrors } from "../../queries/log-errors.ts";
+import { ruleAfresh } from "../../queries/rule-afresh.ts";
 import { runsIn } from "../../queries/runs.ts";
 import type { Snapshot } from "../../queries/snapshot.ts";
-import { deadlineOfRefusal, LOOK_AGAIN_AFTER, ruleOnWait } from "../../runs/give-up.ts";
+import { deadlineOfRefusal, LOOK_AGAIN_AFTER, ruleOnWait, type Wait } from "../../runs/give-up.ts";
 import { limitsOf } from "../../runs/limits.ts";
 import { NEVER_RAN, resultFor } from "./endings.ts";
 import type { WatchedSubject } from "./subject.ts";
@@ -107,10 +106,7 @@ export class Judge {
   }
 
   #dueTimeOf(standing: Standing, now: number): number {
-    const rulings = standing.pods.map(({ object, diagnosis }) => {
-      const pod = object as Pod;
-      return ruleOnWait({ pod, job: jobOf(pod, standing.snapshot), diagnosis, limits: LIMITS }, now);
-    });
+    const rulings = standing.pods.map((explained) => ruleOnWait(waitOf(explained, standing.snapshot), now));
     return rulings.reduce(
       (due, ruling) => Math.min(due, ruling.type === "leave" ? ruling.until : 0),
       refusedUntil(standing),
@@ -118,15 +114,8 @@ export class Judge {
   }
 
   async #confirm({ snapshot, own, pods }: Standing): Promise<Diagnosis | undefined> {
-    for (const { object, diagnosis: previous } of pods) {
-      const job = jobOf(object as Pod, snapshot);
-      const wait = { pod: object as Pod, job, diagnosis: previous, limits: LIMITS };
-      if (ruleOnWait(wait, this.client.now()).type === "leave") continue;
-      const fresh = await readFreshSurroundings(this.client, wait.pod);
-      const pod = await this.client.find(PODS, nameOf(object));
-      if (!pod || pod.metadata?.uid !== object.metadata?.uid) continue;
-      const diagnosis = diagnose({ ...snapshot, ...fresh, pod, previous }, this.client.now());
-      const ruling = ruleOnWait({ ...wait, pod, diagnosis, fresh }, this.client.now());
+    for (const explained of pods) {
+      const ruling = await ruleAfresh(this.client, waitOf(explained, snapshot), snapshot);
       if (ruling.type === "giveUp") return { ...ruling.diagnosis, subject: own.diagnosis.subject };
     }
     if (refusedUntil({ own, pods }) > this.client.now()) return undefined;
@@ -138,6 +127,11 @@ export class Judge {
     const isPod = this.subject.object?.kind === PODS.kind;
     return snapshotOfCluster(this.client, { namespace: this.client.namespace, subjects: [isPod ? PODS : JOBS] });
   }
+}
+
+function waitOf({ object, diagnosis }: Explained, snapshot: Snapshot): Wait {
+  const pod = object as Pod;
+  return { pod, job: jobOf(pod, snapshot), diagnosis, limits: LIMITS };
 }
 
 /** How long to bear with an owner whose pods the API server refuses. Infinity if it does not. */
